@@ -1,0 +1,83 @@
+package diag
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sort"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize bounds every file that is read as text.
+const MaxFileSize = 8 << 20
+
+// Text is a file's contents, without any byte order mark.
+type Text struct {
+	File     string
+	Contents string
+	lines    []int
+}
+
+// NewText indexes contents for positions.
+func NewText(file, contents string) *Text {
+	text := &Text{File: file, Contents: contents, lines: []int{0}}
+	for offset := range len(contents) {
+		if contents[offset] == '\n' {
+			text.lines = append(text.lines, offset+1)
+		}
+	}
+	return text
+}
+
+// ReadFile reads a text file. Its errors are Lists.
+func ReadFile(path string) (*Text, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, FileError(path, err)
+	}
+	defer file.Close()
+	return Read(path, file)
+}
+
+// Read is ReadFile for a file that is already open.
+func Read(name string, file io.Reader) (*Text, error) {
+	contents, err := io.ReadAll(transform.NewReader(io.LimitReader(file, 2*MaxFileSize+4), unicode.BOMOverride(transform.Nop)))
+	if err == nil && len(contents) > MaxFileSize {
+		err = fmt.Errorf("it is larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	if err != nil {
+		return nil, FileError(name, err)
+	}
+	return NewText(name, string(contents)), nil
+}
+
+// FileError reports that a file or folder could not be read.
+func FileError(path string, err error) List {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return List{{Start(path), Error, "cannot read this: " + err.Error()}}
+}
+
+// At is the position of a byte offset.
+func (t *Text) At(offset int) Position {
+	offset = max(0, min(offset, len(t.Contents)))
+	line := sort.SearchInts(t.lines, offset+1)
+	return Position{t.File, line, 1 + utf8.RuneCountInString(t.Contents[t.lines[line-1]:offset])}
+}
+
+// CheckUTF8 refuses text that would otherwise be spoken or shown garbled.
+func (t *Text) CheckUTF8() error {
+	for offset, character := range t.Contents {
+		if character == utf8.RuneError && !strings.HasPrefix(t.Contents[offset:], "\uFFFD") {
+			return List{{t.At(offset), Error, "this is not UTF-8 text; save the file as UTF-8"}}
+		}
+	}
+	return nil
+}

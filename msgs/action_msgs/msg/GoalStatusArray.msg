@@ -1,0 +1,1 @@
+action_msgs/GoalStatus[] status_list

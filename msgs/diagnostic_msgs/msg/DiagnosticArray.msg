@@ -1,0 +1,2 @@
+std_msgs/Header header
+diagnostic_msgs/DiagnosticStatus[] status

@@ -1,0 +1,2 @@
+geometry_msgs/Accel accel
+float64[36] covariance

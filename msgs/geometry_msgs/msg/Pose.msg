@@ -1,0 +1,2 @@
+geometry_msgs/Point position
+geometry_msgs/Quaternion orientation

@@ -1,0 +1,2 @@
+geometry_msgs/Vector3 translation
+geometry_msgs/Quaternion rotation

@@ -1,0 +1,4 @@
+std_msgs/Header header
+string body_frame_id
+string reference_frame_id
+geometry_msgs/Twist velocity

@@ -1,0 +1,2 @@
+geometry_msgs/Vector3 force
+geometry_msgs/Vector3 torque

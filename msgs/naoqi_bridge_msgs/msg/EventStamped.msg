@@ -1,0 +1,3 @@
+std_msgs/Header header
+std_msgs/String name
+std_msgs/String data

@@ -1,0 +1,3 @@
+string led_name
+std_msgs/ColorRGBA color
+builtin_interfaces/Duration fade_duration

@@ -1,0 +1,2 @@
+string memory_key
+int32 data

@@ -1,0 +1,13 @@
+uint8 NAO=0
+uint8 ROMEO=1
+uint8 PEPPER=2
+uint8 type
+string model
+string head_version
+string body_version
+string arm_version
+bool has_laser
+bool has_extended_arms
+int32 number_of_legs
+int32 number_of_arms
+int32 number_of_hands

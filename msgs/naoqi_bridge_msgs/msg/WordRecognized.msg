@@ -1,0 +1,2 @@
+string[] words
+float32[] confidence_values

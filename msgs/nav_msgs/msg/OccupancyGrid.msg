@@ -1,0 +1,3 @@
+std_msgs/Header header
+nav_msgs/MapMetaData info
+int8[] data

@@ -1,0 +1,2 @@
+string name
+rcl_interfaces/ParameterValue value

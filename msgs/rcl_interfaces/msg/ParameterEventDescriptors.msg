@@ -1,0 +1,3 @@
+rcl_interfaces/ParameterDescriptor[] new_parameters
+rcl_interfaces/ParameterDescriptor[] changed_parameters
+rcl_interfaces/ParameterDescriptor[] deleted_parameters

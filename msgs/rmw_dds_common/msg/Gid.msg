@@ -1,0 +1,1 @@
+char[24] data

@@ -1,0 +1,2 @@
+string ip_address
+builtin_interfaces/Time connection_time

@@ -1,0 +1,1 @@
+rosbridge_msgs/ConnectedClient[] clients

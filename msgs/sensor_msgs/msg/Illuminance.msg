@@ -1,0 +1,3 @@
+std_msgs/Header header
+float64 illuminance
+float64 variance

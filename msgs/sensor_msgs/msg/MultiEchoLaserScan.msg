@@ -1,0 +1,10 @@
+std_msgs/Header header
+float32 angle_min
+float32 angle_max
+float32 angle_increment
+float32 time_increment
+float32 scan_time
+float32 range_min
+float32 range_max
+sensor_msgs/LaserEcho[] ranges
+sensor_msgs/LaserEcho[] intensities

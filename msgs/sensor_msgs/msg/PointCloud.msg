@@ -1,0 +1,3 @@
+std_msgs/Header header
+geometry_msgs/Point32[] points
+sensor_msgs/ChannelFloat32[] channels

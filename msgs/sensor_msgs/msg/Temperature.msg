@@ -1,0 +1,3 @@
+std_msgs/Header header
+float64 temperature
+float64 variance

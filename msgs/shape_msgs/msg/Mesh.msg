@@ -1,0 +1,2 @@
+shape_msgs/MeshTriangle[] triangles
+geometry_msgs/Point[] vertices

@@ -1,0 +1,2 @@
+std_msgs/MultiArrayLayout layout
+float32[] data

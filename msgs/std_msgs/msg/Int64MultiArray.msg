@@ -1,0 +1,2 @@
+std_msgs/MultiArrayLayout layout
+int64[] data

@@ -1,0 +1,2 @@
+std_msgs/MultiArrayLayout layout
+int8[] data

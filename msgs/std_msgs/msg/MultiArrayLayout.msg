@@ -1,0 +1,2 @@
+std_msgs/MultiArrayDimension[] dim
+uint32 data_offset

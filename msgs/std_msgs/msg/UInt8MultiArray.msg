@@ -1,0 +1,2 @@
+std_msgs/MultiArrayLayout layout
+uint8[] data

@@ -1,0 +1,3 @@
+string server_id
+uint64 seq_num
+visualization_msgs/InteractiveMarker[] markers

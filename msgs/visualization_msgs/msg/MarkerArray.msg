@@ -1,0 +1,1 @@
+visualization_msgs/Marker[] markers
