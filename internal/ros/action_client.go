@@ -1,0 +1,198 @@
+package ros
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"hri_bridge/internal/cdr/wire"
+	"hri_bridge/internal/syncx"
+)
+
+// cancelPursuit is how long a canceled goal is still followed. A server that
+// accepts it that late is still told to cancel.
+const cancelPursuit = time.Minute
+
+// Failures of a goal.
+var (
+	ErrGoalRejected  = errors.New("the action server rejected the goal")
+	ErrCancelIgnored = errors.New("the action server did not end the canceled goal")
+)
+
+// ActionClient sends goals to one action.
+type ActionClient struct {
+	endpoints                       syncx.Group
+	sendGoal, getResult, cancelGoal *Client
+	feedback                        *Subscription
+
+	mu        sync.Mutex
+	goals     map[goalID]*Goal
+	closed    bool
+	following sync.WaitGroup
+}
+
+// Goal is a goal that has been sent.
+type Goal struct {
+	id         goalID
+	onFeedback func([]byte)
+	request    *Call
+	accepted   chan struct{}
+	done       chan struct{}
+	cancel     context.CancelFunc
+	status     GoalStatus
+	result     []byte
+	err        error
+}
+
+// NewActionClient prepares to send goals to an action of type pkg/action/Name.
+func (n *Node) NewActionClient(action, typeName string) (*ActionClient, error) {
+	c := &ActionClient{goals: make(map[goalID]*Goal)}
+	client := func(service, typeName string) *Client {
+		return syncx.Open(&c.endpoints, func() (*Client, error) { return n.NewClient(action+service, typeName) })
+	}
+	c.feedback = syncx.Open(&c.endpoints, func() (*Subscription, error) {
+		return n.NewSubscription(SubscriptionConf{
+			Topic: action + feedbackTopic, Type: typeName + feedbackType, OnMessage: c.onFeedback,
+		})
+	})
+	c.cancelGoal = client(cancelGoalService, cancelGoalType)
+	c.getResult = client(getResultService, typeName+getResultType)
+	c.sendGoal = client(sendGoalService, typeName+sendGoalType)
+	if err := c.endpoints.Finish(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// WaitForServer returns once a server is matched, or ErrNoServer when ctx ends
+// first. A goal that could not be canceled is never sent.
+func (c *ActionClient) WaitForServer(ctx context.Context) error {
+	for _, client := range []*Client{c.sendGoal, c.getResult, c.cancelGoal} {
+		if err := client.WaitForServer(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Send sends a goal; ctx bounds only that. onFeedback, if set, is a handler.
+func (c *ActionClient) Send(ctx context.Context, sample []byte, onFeedback func(feedback []byte)) (*Goal, error) {
+	if err := c.feedback.Settle(ctx); err != nil {
+		return nil, err
+	}
+	wanted, cancel := context.WithCancel(context.Background())
+	goal := &Goal{onFeedback: onFeedback, cancel: cancel, accepted: make(chan struct{}), done: make(chan struct{})}
+	_, _ = rand.Read(goal.id[:]) // It never fails.
+	c.mu.Lock()
+	if c.closed {
+		c.mu.Unlock()
+		return nil, ErrClosed
+	}
+	c.goals[goal.id] = goal
+	c.following.Add(1)
+	c.mu.Unlock()
+	forget := func() {
+		c.mu.Lock()
+		delete(c.goals, goal.id)
+		c.mu.Unlock()
+		c.following.Done()
+	}
+
+	var err error
+	if goal.request, err = c.sendGoal.Send(ctx, prepend(goal.id, sample)); err != nil {
+		forget()
+		return nil, err
+	}
+	go func() {
+		goal.err = c.follow(wanted, goal)
+		forget()
+		close(goal.done)
+	}()
+	return goal, nil
+}
+
+// follow sees a goal through. wanted ends when it is to be canceled.
+func (c *ActionClient) follow(wanted context.Context, goal *Goal) error {
+	ctx, giveUp := context.WithCancelCause(context.Background())
+	var canceling sync.WaitGroup
+	defer canceling.Wait()
+	defer giveUp(nil)
+	canceling.Go(func() {
+		select {
+		case <-wanted.Done():
+			c.pursueCancel(ctx, goal)
+			giveUp(ErrCancelIgnored)
+		case <-ctx.Done():
+		}
+	})
+
+	answer, err := goal.request.Wait(ctx)
+	if err != nil {
+		return err
+	}
+	if from := wire.NewReader(answer); from.Unsigned(1) == 0 {
+		return ErrGoalRejected
+	}
+	close(goal.accepted)
+	if goal.result, err = c.getResult.Call(ctx, goal.id.start().Sample); err != nil {
+		return err
+	}
+	from := wire.NewReader(goal.result)
+	if goal.status = GoalStatus(from.Signed(1)); !goal.status.IsFinal() {
+		return fmt.Errorf("the action server lost the goal: its result is %s", goal.status)
+	}
+	return nil
+}
+
+// pursueCancel cancels the goal as soon as it is accepted, and returns when
+// ctx ends or the pursuit's time is up.
+func (c *ActionClient) pursueCancel(ctx context.Context, goal *Goal) {
+	ctx, cancel := context.WithTimeout(ctx, cancelPursuit)
+	defer cancel()
+	goal.request.Withdraw()
+	select {
+	case <-goal.accepted:
+		request := goal.id.start()
+		request.Time(time.Unix(0, 0))
+		// The goal's result, not this answer, says how it ended.
+		_, _ = c.cancelGoal.Call(ctx, request.Sample)
+	case <-ctx.Done():
+	}
+	<-ctx.Done()
+}
+
+func (c *ActionClient) onFeedback(message Message) {
+	id, feedback, ok := cutFirst(message.Data)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if goal := c.goals[id]; ok && goal != nil && goal.onFeedback != nil {
+		goal.onFeedback(feedback)
+	}
+}
+
+// Close leaves the graph. Goals still running end here with ErrClosed, and go on at their server.
+func (c *ActionClient) Close() {
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.endpoints.Close()
+	c.following.Wait()
+}
+
+// Accepted is closed when the server accepts the goal.
+func (g *Goal) Accepted() <-chan struct{} { return g.accepted }
+
+// Done is closed when the goal has ended. No feedback follows it.
+func (g *Goal) Done() <-chan struct{} { return g.done }
+
+// Cancel asks the server to cancel. Asked before acceptance, it is kept until then.
+func (g *Goal) Cancel() { g.cancel() }
+
+// Result waits for Done. The sample is the status byte followed by the result.
+func (g *Goal) Result() (status GoalStatus, sample []byte, err error) {
+	<-g.done
+	return g.status, g.result, g.err
+}

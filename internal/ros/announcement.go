@@ -1,0 +1,62 @@
+package ros
+
+import (
+	"bytes"
+
+	"hri_bridge/internal/cdr/wire"
+	"hri_bridge/internal/ros/names"
+)
+
+// The two widths of rmw_dds_common's Gid. Both start with the GUID.
+const (
+	wideGid   = 24
+	narrowGid = 16
+)
+
+// announcement is a participant's rmw_dds_common/msg/ParticipantEntitiesInfo.
+type announcement struct {
+	gidSize int
+	nodes   []string
+	owners  map[GID]string
+}
+
+func decodeAnnouncement(sample []byte) (announcement, error) {
+	decoded := announcement{gidSize: narrowGid, owners: make(map[GID]string)}
+	// After the GUID, a wide Gid has zeros where a narrow one is followed by the node count.
+	if body := sample[min(len(sample), wire.HeaderSize):]; len(body) >= wideGid+4 &&
+		bytes.Equal(body[narrowGid:wideGid], make([]byte, wideGid-narrowGid)) {
+		decoded.gidSize = wideGid
+	}
+	from := wire.NewReader(sample)
+	from.Bytes(decoded.gidSize)
+	const smallestNode = 16
+	for range from.Count(smallestNode) {
+		node := names.Join(string(from.Text()), string(from.Text()))
+		decoded.nodes = append(decoded.nodes, node)
+		for range 2 { // its readers, then its writers
+			for range from.Count(decoded.gidSize) {
+				decoded.owners[GID(from.Bytes(decoded.gidSize))] = node
+			}
+		}
+	}
+	return decoded, from.Err()
+}
+
+func encodeAnnouncement(gidSize int, participant GID, scope names.Scope, readers, writers []GID) []byte {
+	to := wire.NewWriter(gidSize * (8 + len(readers) + len(writers)))
+	writeGid := func(gid GID) {
+		to.Bytes(gid[:])
+		to.Bytes(make([]byte, gidSize-len(gid)))
+	}
+	writeGid(participant)
+	to.Count(1)
+	to.Text(scope.Namespace)
+	to.Text(scope.Node)
+	for _, gids := range [][]GID{readers, writers} {
+		to.Count(len(gids))
+		for _, gid := range gids {
+			writeGid(gid)
+		}
+	}
+	return to.Sample
+}

@@ -1,0 +1,123 @@
+package ros
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"hri_bridge/internal/qos"
+	"hri_bridge/internal/ros/dds"
+)
+
+const (
+	discoveryTopic = "ros_discovery_info"
+	discoveryType  = "rmw_dds_common/msg/ParticipantEntitiesInfo"
+	// announceDelay folds a burst of new endpoints into one announcement.
+	announceDelay = 10 * time.Millisecond
+)
+
+// announcer tells other nodes which endpoints are this node's, and learns theirs.
+type announcer struct {
+	node    *Node
+	writer  *dds.Writer
+	timer   *time.Timer
+	pending atomic.Bool
+
+	mu   sync.Mutex
+	last []byte
+}
+
+func newAnnouncer(node *Node) (*announcer, error) {
+	a := &announcer{node: node}
+	topic := dds.Topic{Name: discoveryTopic, Type: topicChannel.ddsType(discoveryType), QoS: qos.Latched(1)}
+	var err error
+	if a.writer, err = node.participant.NewWriter(dds.WriterConf{Topic: topic, Retain: 1, Unhurried: true}); err != nil {
+		return nil, err
+	}
+	// The participant closes both endpoints.
+	if _, err = node.participant.NewReader(dds.ReaderConf{Topic: topic, OnSample: a.receive}); err != nil {
+		return nil, err
+	}
+	node.graph.mu.Lock()
+	defer node.graph.mu.Unlock()
+	a.timer = time.AfterFunc(0, a.announce)
+	node.graph.onOwnChange = a.schedule
+	return a, nil
+}
+
+func (a *announcer) receive(sample dds.Sample) {
+	if announced, err := decodeAnnouncement(sample.Data); err == nil {
+		a.node.graph.onAnnouncement(sample.Identity.GUID.Prefix(), announced)
+	}
+}
+
+func (a *announcer) schedule() {
+	if !a.pending.Swap(true) {
+		a.timer.Reset(announceDelay)
+	}
+}
+
+func (a *announcer) announce() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pending.Store(false)
+	sample := a.encode()
+	if bytes.Equal(sample, a.last) {
+		return
+	}
+	a.last = sample
+	if _, err := a.writer.Write(sample, dds.WriteOptions{}); err != nil && !errors.Is(err, ErrClosed) {
+		a.node.conf.Log.Warn("cannot announce the node", zap.Error(err))
+	}
+}
+
+func (a *announcer) encode() []byte {
+	graph := a.node.graph
+	graph.mu.RLock()
+	defer graph.mu.RUnlock()
+	var readers, writers []GID
+	for name, endpoints := range graph.topics {
+		for gid, endpoint := range endpoints {
+			switch {
+			case gid.Prefix() != graph.self || name == discoveryTopic:
+			case endpoint.Writes:
+				writers = append(writers, gid)
+			default:
+				readers = append(readers, gid)
+			}
+		}
+	}
+	for _, gids := range [][]GID{readers, writers} {
+		slices.SortFunc(gids, func(a, b GID) int { return bytes.Compare(a[:], b[:]) })
+	}
+	size := gidSizeFor(graph.announced, a.node.conf.Network.narrowGid)
+	return encodeAnnouncement(size, a.node.participant.GUID(), a.node.conf.Scope, readers, writers)
+}
+
+// gidSizeFor follows the graph, and the sourced distribution while alone. In a
+// mixed graph the wide form is the harmless one: to Jazzy it lists no nodes,
+// while Humble misreads the narrow form as a huge length.
+func gidSizeFor(peers map[dds.Prefix]announcement, narrowByDefault bool) int {
+	for _, peer := range peers {
+		if peer.gidSize == wideGid {
+			return wideGid
+		}
+	}
+	if narrowByDefault || len(peers) > 0 {
+		return narrowGid
+	}
+	return wideGid
+}
+
+func (a *announcer) close() {
+	graph := a.node.graph
+	graph.mu.Lock()
+	defer graph.mu.Unlock()
+	graph.onOwnChange = func() {}
+	a.timer.Stop()
+}

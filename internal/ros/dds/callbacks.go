@@ -1,0 +1,51 @@
+package dds
+
+// #include "shim.h"
+import "C"
+
+import (
+	"runtime/cgo"
+	"unsafe"
+)
+
+// matcher is a Writer or a Reader.
+type matcher interface {
+	onMatch(peer GUID, matched bool)
+}
+
+func borrow(data *C.uint8_t, size C.size_t) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(data)), size)
+}
+
+//export hriOnDatagram
+func hriOnDatagram(owner C.uintptr_t, data *C.uint8_t, size C.size_t) {
+	participant := cgo.Handle(owner).Value().(*Participant)
+	if self := participant.self.Load(); self != nil {
+		readDatagram(borrow(data, size), self.Prefix(), participant)
+	}
+}
+
+//export hriOnEndpoint
+func hriOnEndpoint(owner C.uintptr_t, guid *C.hri_guid, endpoint *C.hri_endpoint, writes, present C.bool) {
+	discovered := Endpoint{GUID: guidFromC(guid), Writes: bool(writes), Topic: topicFromC(endpoint)}
+	cgo.Handle(owner).Value().(*Participant).onEndpoint(discovered, bool(present))
+}
+
+//export hriOnParticipantGone
+func hriOnParticipantGone(owner C.uintptr_t, guid *C.hri_guid) {
+	cgo.Handle(owner).Value().(*Participant).conf.OnParticipantGone(guidFromC(guid).Prefix())
+}
+
+//export hriOnMatch
+func hriOnMatch(owner C.uintptr_t, peer *C.hri_guid, matched C.bool) {
+	cgo.Handle(owner).Value().(matcher).onMatch(guidFromC(peer), bool(matched))
+}
+
+//export hriOnSample
+func hriOnSample(owner C.uintptr_t, data *C.uint8_t, size C.size_t, identity, related *C.hri_identity) {
+	cgo.Handle(owner).Value().(*Reader).conf.OnSample(Sample{
+		Data:     borrow(data, size),
+		Identity: Identity{guidFromC(&identity.guid), int64(identity.sequence)},
+		Related:  Identity{guidFromC(&related.guid), int64(related.sequence)},
+	})
+}

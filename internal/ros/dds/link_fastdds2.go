@@ -1,0 +1,6 @@
+//go:build !fastdds3
+
+package dds
+
+// #cgo LDFLAGS: -lfastrtps -lfastcdr
+import "C"

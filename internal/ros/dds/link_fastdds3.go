@@ -1,0 +1,6 @@
+//go:build fastdds3
+
+package dds
+
+// #cgo LDFLAGS: -lfastdds -lfastcdr
+import "C"

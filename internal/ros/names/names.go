@@ -1,0 +1,133 @@
+// Package names validates, expands and remaps ROS 2 names. It is apart from
+// package ros so that code without a node can use it.
+package names
+
+import (
+	"fmt"
+	"strings"
+)
+
+// maxLength leaves room in a DDS name for what services and actions add.
+const maxLength = 225
+
+// CheckToken refuses text that is not one part of a name.
+func CheckToken(token string) error {
+	if token == "" {
+		return fmt.Errorf("a part is empty")
+	}
+	for i, character := range token {
+		letter := character == '_' || character >= 'a' && character <= 'z' || character >= 'A' && character <= 'Z'
+		if digit := character >= '0' && character <= '9'; digit && i == 0 {
+			return fmt.Errorf("%.60q starts with a digit", token)
+		} else if !letter && !digit {
+			return fmt.Errorf("%q is not a letter, digit or underscore", character)
+		}
+	}
+	return nil
+}
+
+// Check refuses text that is not an absolute, relative or private (~) name.
+func Check(name string) error {
+	if len(name) > maxLength {
+		return fmt.Errorf("%.60q is not a ROS name: it is longer than %d characters", name, maxLength)
+	}
+	if name == "~" {
+		return nil
+	}
+	rest, private := strings.CutPrefix(name, "~/")
+	if !private {
+		rest = strings.TrimPrefix(name, "/")
+	}
+	for token := range strings.SplitSeq(rest, "/") {
+		if err := CheckToken(token); err != nil {
+			return fmt.Errorf("%q is not a ROS name: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Namespace gives a namespace its one leading slash and checks it.
+func Namespace(namespace string) (string, error) {
+	if namespace = "/" + strings.Trim(namespace, "/"); namespace == "/" {
+		return namespace, nil
+	}
+	return namespace, Check(namespace)
+}
+
+// Join puts a name, relative or not, under a namespace.
+func Join(namespace, name string) string {
+	return strings.TrimSuffix(namespace, "/") + "/" + strings.TrimPrefix(name, "/")
+}
+
+// IsHidden reports whether ROS's tools leave the name out of listings.
+func IsHidden(name string) bool { return strings.Contains(name, "/_") }
+
+// Kind says what a name is of.
+type Kind uint8
+
+// The kinds. A remapping of kind Any applies to all three.
+const (
+	Any Kind = iota
+	Topic
+	Service
+	Action
+)
+
+func (k Kind) String() string { return [...]string{"name", "topic", "service", "action"}[k] }
+
+// Remapping replaces one name with another.
+type Remapping struct {
+	Kind     Kind
+	From, To string
+}
+
+// Scope is what a node resolves names against.
+type Scope struct {
+	// Namespace is absolute.
+	Namespace  string
+	Node       string
+	Remappings []Remapping
+}
+
+// FullName is the node's name under its namespace.
+func (s Scope) FullName() string { return Join(s.Namespace, s.Node) }
+
+// Expand makes a name absolute, without remapping it.
+func (s Scope) Expand(name string) (string, error) {
+	if err := Check(name); err != nil {
+		return "", err
+	}
+	return s.expand(name), nil
+}
+
+func (s Scope) expand(name string) string {
+	switch {
+	case strings.HasPrefix(name, "/"):
+		return name
+	case strings.HasPrefix(name, "~"):
+		return s.FullName() + name[1:]
+	}
+	return Join(s.Namespace, name)
+}
+
+// Resolve expands a name and applies the first remapping that matches, once.
+func (s Scope) Resolve(kind Kind, name string) (string, error) {
+	expanded, err := s.Expand(name)
+	if err != nil {
+		return "", err
+	}
+	if remapped, ok := s.Remap(kind, expanded); ok {
+		return remapped, nil
+	}
+	return expanded, nil
+}
+
+// Remap applies the first remapping that matches an absolute name.
+func (s Scope) Remap(kind Kind, name string) (remapped string, matched bool) {
+	for _, rule := range s.Remappings {
+		if (rule.Kind == Any || rule.Kind == kind) && s.expand(rule.From) == name {
+			return s.expand(rule.To), true
+		}
+	}
+	return name, false
+}

@@ -1,0 +1,163 @@
+package ros
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"hri_bridge/internal/qos"
+	"hri_bridge/internal/ros/dds"
+)
+
+// retireDelay keeps a reader that is no longer needed while its last samples arrive.
+const retireDelay = time.Second
+
+// Message is one received sample. Data is valid only during the handler's call.
+type Message struct {
+	Data      []byte
+	Publisher GID
+	// Latched says that its publisher keeps messages for late subscribers.
+	Latched bool
+	// Lifespan is how long its publisher lets it live, or 0 for ever.
+	Lifespan time.Duration
+}
+
+// SubscriptionConf configures a Subscription.
+type SubscriptionConf struct {
+	Topic, Type string
+	// QoS, if nil, follows the publishers: each is heard, once, with the
+	// reliability and durability that it offers.
+	QoS *qos.Profile
+	// OnMessage is never called twice at once.
+	OnMessage func(Message)
+	// OnPublisherGone, if set, is called like OnMessage.
+	OnPublisherGone func(GID)
+}
+
+// Subscription receives one topic's messages.
+//
+// No single reader can do that for any mix of publishers: a reliable one
+// misses best-effort publishers, and a volatile one misses latched messages.
+// So there is a reader for each class of publisher present, usually one, and a
+// merger that passes each sample once.
+type Subscription struct {
+	conf      SubscriptionConf
+	node      *Node
+	merger    merger
+	stopWatch func()
+	adapt     *time.Timer
+	retire    *time.Timer
+
+	mu      sync.Mutex
+	readers map[class]*dds.Reader
+}
+
+// NewSubscription subscribes. Handlers may be called before it returns.
+func (n *Node) NewSubscription(conf SubscriptionConf) (*Subscription, error) {
+	s := &Subscription{conf: conf, node: n, readers: make(map[class]*dds.Reader)}
+	s.merger = merger{conf: &s.conf, sources: make(map[GID]*source)}
+	s.mu.Lock()
+	s.adapt = time.AfterFunc(time.Hour, s.follow)
+	s.retire = time.AfterFunc(time.Hour, s.retireUnneeded)
+	s.adapt.Stop()
+	s.retire.Stop()
+	ddsType := topicChannel.ddsType(conf.Type)
+	s.stopWatch = n.graph.watch(topicChannel.ddsName(conf.Topic), func(endpoint dds.Endpoint, present bool) {
+		if endpoint.Writes && endpoint.Type == ddsType {
+			s.merger.onPublisher(endpoint, present)
+			s.adapt.Reset(0)
+		}
+	})
+	err := s.openNeeded()
+	s.mu.Unlock()
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("subscribing to %s: %w", conf.Topic, err)
+	}
+	return s, nil
+}
+
+// Settle waits until the matched publishers have discovered this subscription in turn.
+func (s *Subscription) Settle(ctx context.Context) error {
+	s.mu.Lock()
+	readers := slices.Collect(maps.Values(s.readers))
+	s.mu.Unlock()
+	for _, reader := range readers {
+		if err := reader.Settle(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close unsubscribes. No handler is called after it returns.
+func (s *Subscription) Close() {
+	s.stopWatch()
+	s.merger.close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.adapt.Stop()
+	s.retire.Stop()
+	for _, reader := range s.readers {
+		reader.Close()
+	}
+	s.readers = nil
+}
+
+func (s *Subscription) follow() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.readers == nil {
+		return
+	}
+	if err := s.openNeeded(); err != nil && !errors.Is(err, ErrClosed) {
+		s.node.conf.Log.Error("cannot follow a new publisher", zap.String("topic", s.conf.Topic), zap.Error(err))
+	}
+	if len(s.readers) > 1 {
+		s.retire.Reset(retireDelay)
+	}
+}
+
+func (s *Subscription) openNeeded() error {
+	needed := s.merger.classes()
+	if len(needed) == 0 && len(s.readers) == 0 {
+		needed[class{reliable: true}] = true
+	}
+	for wanted := range needed {
+		if s.readers[wanted] != nil {
+			continue
+		}
+		profile := qos.Profile{Reliable: wanted.reliable, TransientLocal: wanted.latched}
+		if s.conf.QoS != nil {
+			profile = *s.conf.QoS
+		}
+		reader, err := s.node.participant.NewReader(dds.ReaderConf{
+			Topic:    s.node.describe(topicChannel, s.conf.Topic, s.conf.Type, profile, ""),
+			OnSample: func(sample dds.Sample) { s.merger.onSample(wanted, sample) },
+		})
+		if err != nil {
+			return err
+		}
+		s.readers[wanted] = reader
+	}
+	return nil
+}
+
+// retireUnneeded keeps every reader while there is no publisher, for a robot that restarts.
+func (s *Subscription) retireUnneeded() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	needed := s.merger.classes()
+	for held, reader := range s.readers {
+		if len(needed) > 0 && !needed[held] {
+			reader.Close()
+			delete(s.readers, held)
+		}
+	}
+}
