@@ -2,6 +2,7 @@ package cdr
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -117,11 +118,17 @@ func (d *decoder) element(dst []byte, f *field) ([]byte, error) {
 	return dst, d.from.Err()
 }
 
-// wideText reads UTF-16 units of four bytes each, as UTF-8.
+// wideText reads UTF-16 units of four bytes each, as UTF-8. A unit that is too
+// large for UTF-16 is a whole character.
 func (d *decoder) wideText() []byte {
-	units := make([]uint16, d.from.Count(4))
-	for i := range units {
-		units[i] = uint16(d.from.Unsigned(4))
+	count := d.from.Count(4)
+	units := make([]uint16, 0, count)
+	for range count {
+		if unit := d.from.Unsigned(4); unit <= math.MaxUint16 {
+			units = append(units, uint16(unit))
+		} else {
+			units = utf16.AppendRune(units, rune(unit))
+		}
 	}
 	text := make([]byte, 0, len(units))
 	for _, character := range utf16.Decode(units) {

@@ -1,6 +1,7 @@
 package cdr
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -25,8 +26,10 @@ type Options struct {
 	Positional bool
 	// IgnoreUnknown skips fields that the type lacks.
 	IgnoreUnknown bool
-	// nullIsDefault suits Go values, whose empty slices marshal as null.
-	nullIsDefault bool
+	// NullIsDefault reads null, as a field or as a list's element, as if it were missing.
+	NullIsDefault bool
+	// fromGo suits Go values, whose bytes always marshal as base64.
+	fromGo bool
 }
 
 var errTooLarge = fmt.Errorf("the message is larger than the limit of %d MiB", MaxSampleSize>>20)
@@ -34,10 +37,19 @@ var errTooLarge = fmt.Errorf("the message is larger than the limit of %d MiB", M
 // Encode turns a JSON object into a sample. Missing fields keep their
 // defaults, and empty input means an empty object.
 func (p *Plan) Encode(text []byte, options Options) ([]byte, error) {
-	if len(text) > 0 && !json.Valid(text) {
+	if len(text) > 0 && !isJSON(text) {
 		return nil, errors.New("the message is not valid JSON")
 	}
 	return p.EncodeParsed(gjson.Parse(view(text)), options)
+}
+
+// isJSON prefers gjson's faster check, which recurses without limit, for text that cannot nest deeply.
+func isJSON(text []byte) bool {
+	const safeDepth = 10_000
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > safeDepth {
+		return json.Valid(text)
+	}
+	return gjson.ValidBytes(text)
 }
 
 // EncodeParsed is Encode for JSON that the caller has already validated.
@@ -145,11 +157,16 @@ func (l *layout) unknownField(name string) error {
 	return within(fmt.Sprintf("%.100s", name), fmt.Errorf("%s has no such field%s", l.name, diag.Suggest(name, known)))
 }
 
-func (e *encoder) field(f *field, value gjson.Result) error {
-	if e.nullIsDefault && value.Type == gjson.Null {
-		value = gjson.Result{}
+// given is the value, unless it is a null that stands for none.
+func (e *encoder) given(value gjson.Result) gjson.Result {
+	if e.NullIsDefault && value.Type == gjson.Null {
+		return gjson.Result{}
 	}
-	if !value.Exists() && f.preset.Exists() {
+	return value
+}
+
+func (e *encoder) field(f *field, value gjson.Result) error {
+	if value = e.given(value); !value.Exists() && f.preset.Exists() {
 		value, e.presetting = f.preset, true
 		defer func() { e.presetting = false }()
 	}
@@ -176,7 +193,7 @@ func (e *encoder) field(f *field, value gjson.Result) error {
 
 func (e *encoder) elements(f *field, value gjson.Result) (count int, err error) {
 	add := func(_, element gjson.Result) bool {
-		if err = e.element(f, element); err != nil {
+		if err = e.element(f, e.given(element)); err != nil {
 			err = atIndex(count, err)
 		}
 		count++
@@ -189,7 +206,7 @@ func (e *encoder) elements(f *field, value gjson.Result) (count int, err error) 
 		for f.Shape == idl.Fixed && count < f.Length && err == nil {
 			add(value, value)
 		}
-	case value.Type == gjson.String && (f.Kind == idl.Uint8 || f.Kind == idl.Char):
+	case value.Type == gjson.String && (f.Kind == idl.Uint8 || f.Kind == idl.Char || f.Kind == idl.Byte && e.fromGo):
 		before := len(e.to.Sample)
 		if e.to.Sample, err = base64.StdEncoding.AppendDecode(e.to.Sample, []byte(value.Str)); err != nil {
 			err = fmt.Errorf("want base64 or a list of numbers: %w", err)

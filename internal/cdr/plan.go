@@ -63,6 +63,18 @@ func (f *field) isBlob() bool {
 	return (f.Kind == idl.Uint8 || f.Kind == idl.Char) && (f.Shape == idl.Fixed || f.Shape == idl.Unbounded)
 }
 
+// minSize is the least the field can take on the wire, which may overflow a 32-bit int.
+func (f *field) minSize() int64 {
+	switch f.Shape {
+	case idl.Scalar:
+		return int64(f.minElementSize)
+	case idl.Fixed:
+		return int64(f.minElementSize) * int64(f.Length)
+	default:
+		return 4
+	}
+}
+
 // Compile makes the plan for a resolved message.
 func Compile(message *idl.Message) (*Plan, error) {
 	root, err := compile(message, make(map[*idl.Message]*layout))
@@ -99,17 +111,10 @@ func compile(message *idl.Message, compiled map[*idl.Message]*layout) (*layout, 
 			}
 			f.minElementSize = f.nested.minSize
 		}
-		switch f.Shape {
-		case idl.Scalar:
-			result.minSize += f.minElementSize
-		case idl.Fixed:
-			result.minSize += f.minElementSize * f.Length
-		default:
-			result.minSize += 4
-		}
-		if result.minSize > MaxSampleSize {
+		if f.minSize() > int64(MaxSampleSize-result.minSize) {
 			return nil, fmt.Errorf("%s is always larger than the limit of %d MiB", message.Name, MaxSampleSize>>20)
 		}
+		result.minSize += int(f.minSize())
 		result.fields = append(result.fields, f)
 	}
 	result.minSize = max(result.minSize, 1)

@@ -72,10 +72,8 @@ func (e *encoder) integer(kind idl.Kind, value gjson.Result) error {
 	spelling := e.spelling(value)
 	if e.Coerce && value.IsBool() {
 		spelling = strconv.FormatInt(value.Int(), 10)
-	} else if e.Coerce && strings.ContainsAny(spelling, ".eE") {
-		if number, err := strconv.ParseFloat(spelling, 64); err == nil {
-			spelling = strconv.FormatFloat(number, 'f', -1, 64)
-		}
+	} else if e.Coerce {
+		spelling = wholeNumber(spelling)
 	}
 	if spelling == "-0" {
 		spelling = "0"
@@ -94,6 +92,21 @@ func (e *encoder) integer(kind idl.Kind, value gjson.Result) error {
 	}
 	e.to.Unsigned(kind.Size(), bits)
 	return nil
+}
+
+// wholeNumber respells +2, 2.0 or 2e3 as an integer, where that loses no digit.
+func wholeNumber(spelling string) string {
+	const firstInexact = 1 << 53
+	spelling = strings.TrimPrefix(spelling, "+")
+	if whole, fraction, found := strings.Cut(spelling, "."); found && strings.Trim(fraction, "0") == "" {
+		return whole
+	}
+	if strings.ContainsAny(spelling, "eE") {
+		if number, err := strconv.ParseFloat(spelling, 64); err == nil && math.Abs(number) < firstInexact {
+			return strconv.FormatFloat(number, 'f', -1, 64)
+		}
+	}
+	return spelling
 }
 
 func (e *encoder) text(f *field, value gjson.Result) error {

@@ -106,7 +106,7 @@ func (p *Plan) Marshal(value any) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.Encode(text, Options{IgnoreUnknown: true, nullIsDefault: true})
+	return p.Encode(text, Options{IgnoreUnknown: true, NullIsDefault: true, fromGo: true})
 }
 
 // Unmarshal is the reverse of Marshal.

@@ -121,14 +121,17 @@ func scalarJSON(valueType Type, word string) (string, error) {
 }
 
 func integerJSON(kind Kind, word string) (string, error) {
-	// Decimal first: to rosidl, 010 is ten.
-	for _, base := range []int{10, 0} {
-		if number, err := strconv.ParseInt(word, base, 8*kind.Size()); kind.IsSigned() && err == nil {
+	// Only a letter changes the base: to rosidl, 010 is ten.
+	base := 10
+	if strings.ContainsAny(word, "xXoObB") {
+		base = 0
+	}
+	if kind.IsSigned() {
+		if number, err := strconv.ParseInt(word, base, 8*kind.Size()); err == nil {
 			return strconv.FormatInt(number, 10), nil
 		}
-		if number, err := strconv.ParseUint(word, base, 8*kind.Size()); !kind.IsSigned() && err == nil {
-			return strconv.FormatUint(number, 10), nil
-		}
+	} else if number, err := strconv.ParseUint(strings.TrimPrefix(word, "+"), base, 8*kind.Size()); err == nil {
+		return strconv.FormatUint(number, 10), nil
 	}
 	return "", fmt.Errorf("want an integer from %s, got %.30q", kind.Range(), word)
 }

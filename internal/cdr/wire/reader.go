@@ -3,13 +3,12 @@
 package wire
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/bits"
 	"time"
-
-	"encoding/binary"
 )
 
 // HeaderSize is the length of the encapsulation header. Alignment counts from after it.
@@ -105,7 +104,7 @@ func (r *Reader) Float(size int) float64 {
 func (r *Reader) Count(elementSize int) int {
 	count := r.Unsigned(4)
 	if left := uint64(len(r.body) - r.offset); count*uint64(elementSize) > left {
-		r.Fail(fmt.Errorf("a length of %d does not fit the %d bytes left", count, left))
+		r.Fail(fmt.Errorf("%w: a length of %d does not fit the %d bytes left", ErrTruncated, count, left))
 		return 0
 	}
 	return int(count)

@@ -14,7 +14,8 @@ type Writer struct {
 
 // NewWriter starts a sample with room for about size bytes.
 func NewWriter(size int) Writer {
-	return Writer{Sample: append(make([]byte, 0, HeaderSize+size), 0, 1, 0, 0)}
+	// Unsigned appends 8 bytes whatever it keeps of them.
+	return Writer{Sample: append(make([]byte, 0, HeaderSize+size+8), 0, 1, 0, 0)}
 }
 
 // Bytes writes raw bytes.
