@@ -1,0 +1,115 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"hri_bridge/schemas"
+)
+
+// Schema is a compiled JSON Schema.
+type Schema struct{ compiled *jsonschema.Schema }
+
+// Violation is one way in which a value breaks a schema.
+type Violation struct {
+	// Path leads to the value, and Rule to the schema's keyword.
+	Path, Rule []string
+	Message    string
+}
+
+// CompileSchema compiles a schema that refers to nothing outside itself.
+func CompileSchema(text []byte) (*Schema, error) {
+	const location = "hri:///schema.json"
+	compiler := jsonschema.NewCompiler()
+	compiler.Draft = jsonschema.Draft7
+	compiler.LoadURL = func(address string) (io.ReadCloser, error) {
+		return nil, fmt.Errorf("$ref to %s: other files and hosts are never read", address)
+	}
+	if err := compiler.AddResource(location, bytes.NewReader(text)); err != nil {
+		return nil, err
+	}
+	compiled, err := compiler.Compile(location)
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return nil, errors.New(leaves(invalid)[0].String())
+	} else if wrapped, ok := errors.AsType[*jsonschema.SchemaError](err); ok {
+		return nil, wrapped.Err
+	}
+	return &Schema{compiled}, err
+}
+
+// Shipped returns a function that gives one of the project's own schemas, compiled on first use.
+func Shipped(name string) func() *Schema {
+	return sync.OnceValue(func() *Schema {
+		text, err := schemas.Files.ReadFile(name + ".schema.json")
+		if err != nil {
+			panic(err)
+		}
+		schema, err := CompileSchema(text)
+		if err != nil {
+			panic(err)
+		}
+		return schema
+	})
+}
+
+// Check returns every violation.
+func (s *Schema) Check(value any) []Violation {
+	err := s.compiled.Validate(value)
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
+		return leaves(invalid)
+	} else if err != nil {
+		return []Violation{{Message: err.Error()}}
+	}
+	return nil
+}
+
+func leaves(invalid *jsonschema.ValidationError) []Violation {
+	if len(invalid.Causes) == 0 {
+		_, rule, _ := strings.Cut(invalid.AbsoluteKeywordLocation, "#")
+		message := strings.Replace(invalid.Message, "missing properties:", "missing", 1)
+		return []Violation{{splitPointer(invalid.InstanceLocation), splitPointer(rule), message}}
+	}
+	var violations []Violation
+	for _, cause := range invalid.Causes {
+		violations = append(violations, leaves(cause)...)
+	}
+	return violations
+}
+
+func splitPointer(pointer string) []string {
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		if plain, err := url.PathUnescape(step); err == nil {
+			steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(plain)
+		}
+	}
+	return steps
+}
+
+// SpellPath writes steps as in actions[2].ros2.topic.
+func SpellPath(steps []string) string {
+	var path strings.Builder
+	for _, step := range steps {
+		if _, err := strconv.Atoi(step); err == nil {
+			path.WriteString("[" + step + "]")
+		} else {
+			path.WriteString("." + step)
+		}
+	}
+	return strings.TrimPrefix(path.String(), ".")
+}
+
+func (v Violation) String() string {
+	if len(v.Path) == 0 {
+		return v.Message
+	}
+	return SpellPath(v.Path) + ": " + v.Message
+}

@@ -1,0 +1,213 @@
+package mapping
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"hri_bridge/internal/cdr"
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/document"
+	"hri_bridge/internal/idl"
+	"hri_bridge/internal/plugin"
+	"hri_bridge/internal/ros/names"
+)
+
+// Compile prepares each of a plugin's actions. Those that cannot run are
+// Unavailable, and the problems say why.
+func Compile(robot *plugin.Plugin, types *cdr.Types) ([]*Mapping, diag.List) {
+	var mappings []*Mapping
+	var problems diag.List
+	script := sync.OnceValues(func() (*script, error) { return compileScript(robot.Script) })
+	for _, action := range robot.Actions {
+		c := compiler{Mapping: &Mapping{Action: action, Plugin: robot}, types: types, script: script}
+		c.problems = slices.Clone(action.Errors)
+		if len(c.problems) == 0 {
+			c.compile()
+		}
+		if len(c.problems) > 0 {
+			c.Unavailable = c.problems[0].Position.String() + ": " + c.problems[0].Message
+		}
+		if problems = append(problems, c.problems...); action.ID != "" {
+			mappings = append(mappings, c.Mapping)
+		}
+	}
+	return mappings, problems
+}
+
+type compiler struct {
+	*Mapping
+	types    *cdr.Types
+	script   func() (*script, error)
+	problems diag.List
+}
+
+func (c *compiler) fail(at diag.Position, err error) {
+	before := len(c.problems)
+	idl.Report(&c.problems, at, err)
+	for i := range c.problems[before:] {
+		if added := &c.problems[before+i]; added.Position == at {
+			added.Message = "action " + c.ID + ": " + added.Message
+		}
+	}
+}
+
+func (c *compiler) compile() {
+	if c.Form == plugin.SSH {
+		c.Unavailable = "it runs over ssh, and no ssh target is configured for this robot"
+		return
+	}
+	c.checkName()
+	// sample is a message that the action could send, with nothing that depends on a request.
+	var sample any
+	if c.Form == plugin.Transform {
+		sample = c.compileTransform()
+	} else {
+		payload := c.compileTemplate(c.Body)
+		c.payload, sample = payload.fill, payload.constantPart()
+	}
+	if plan := c.resolveType(); plan != nil && sample != nil {
+		c.checkPayload(plan, sample)
+	}
+}
+
+func (c *compiler) checkName() {
+	values := make(plugin.Values)
+	for _, match := range placeholder.FindAllStringSubmatch(c.Target.Text(), -1) {
+		c.requireParameter(c.Target.Position, match[1])
+		values[match[1]] = "any"
+	}
+	if _, err := c.nameFor(values); err != nil {
+		c.fail(c.Target.Position, err)
+	}
+}
+
+func (c *compiler) requireParameter(at diag.Position, name string) {
+	if c.Parameters.Property(name) == nil {
+		c.fail(at, errors.New("parameterSchema has no parameter "+name+diag.Suggest(name, c.Parameters.Names())))
+	}
+}
+
+func (c *compiler) compileTransform() (sample any) {
+	name := c.Body.Text()
+	if behaviour, ok := behaviours[name]; ok {
+		if c.behaviour = behaviour; c.Kind != names.Topic {
+			c.fail(c.Body.Position, errors.New(name+" needs a topic"))
+		}
+		return nil
+	}
+	if transform, ok := transforms[name]; ok {
+		for _, parameter := range transform.needs {
+			c.requireParameter(c.Body.Position, parameter)
+		}
+		c.payload = transform.apply
+		return transform.sample()
+	}
+	script, err := c.script()
+	if err == nil {
+		c.payload, err = script.function(name)
+	}
+	if errors.Is(err, errNoFunction) {
+		builtIn := slices.Concat(slices.Sorted(maps.Keys(transforms)), slices.Sorted(maps.Keys(behaviours)))
+		advice := ""
+		if nearest := diag.Nearest(name, builtIn); nearest != "" {
+			advice = "; did you mean " + nearest + "?"
+		}
+		err = errors.New(name + " is neither a built-in transform nor a function of transforms.js beside the plugin" + advice)
+	}
+	if err != nil {
+		c.fail(c.Body.Position, err)
+	}
+	return nil
+}
+
+// resolveType sets typeName, and returns the payload's plan if that is known before running.
+func (c *compiler) resolveType() *cdr.Plan {
+	declared := c.Type.Text()
+	if c.Body.Text() == gestureTransform {
+		declared = jointAnglesType
+	}
+	if c.Kind == names.Service {
+		// A service's messageType is often wrong, and the graph has the last word.
+		if service, err := c.types.Service(declared); err == nil {
+			c.typeName = service.Name
+		}
+		return nil
+	}
+	if c.Kind == names.Action {
+		action, err := c.types.Action(declared)
+		if err == nil {
+			c.typeName = action.Name
+			return action.Goal
+		} else if strings.Contains(declared, "/action/") {
+			c.fail(c.Type.Position, err)
+			return nil
+		}
+	}
+	plan, err := c.types.Message(declared)
+	switch {
+	case err == nil:
+		c.typeName = plan.Name()
+	case !c.behaviour.reads:
+		c.fail(c.Type.Position, err)
+	}
+	if err == nil && c.behaviour.drives && !IsVelocity(c.typeName) {
+		c.fail(c.Type.Position, errors.New(c.Body.Text()+" needs Twist or TwistStamped"))
+	}
+	return plan
+}
+
+// checkPayload finds the fields that could never be sent, whatever the parameters.
+func (c *compiler) checkPayload(plan *cdr.Plan, sample any) {
+	if sequence, ok := sample.(object); ok && sequence["type"] == gestureSequence && c.Kind == names.Topic {
+		c.checkGesture(plan, sequence["movements"])
+		return
+	}
+	text, _ := json.Marshal(c.fitted(sample)) // It came from JSON.
+	c.checkFields(plan, text, c.Body)
+}
+
+// checkGesture passes over the movements that a template stands for.
+func (c *compiler) checkGesture(plan *cdr.Plan, movements any) {
+	source := c.Body.Get("movements")
+	if isTemplate(source) {
+		return
+	}
+	list, err := eachMovement(movements, func(movement any) (any, error) { return movement, nil })
+	if err != nil {
+		c.fail(c.Body.At("movements"), err)
+	}
+	for i, movement := range list {
+		if isTemplate(source.Children[i]) {
+			continue
+		}
+		if step, err := gestureStep(movement); err != nil {
+			c.fail(source.Children[i].Position, err)
+		} else {
+			c.checkFields(plan, step.Payload, source.Children[i])
+		}
+	}
+}
+
+func (c *compiler) checkFields(plan *cdr.Plan, payload []byte, source *document.Node) {
+	_, err := plan.Encode(payload, cdr.Options{Coerce: true, NullIsDefault: true})
+	if wrong, ok := errors.AsType[*cdr.FieldError](err); ok {
+		source = source.Nearest(strings.FieldsFunc(wrong.Path, func(r rune) bool { return strings.ContainsRune(".[]", r) })...)
+	}
+	if err != nil {
+		c.fail(source.Position, err)
+	}
+}
+
+func (t transform) sample() any {
+	values := make(plugin.Values)
+	for _, parameter := range t.needs {
+		values[parameter] = json.Number("0")
+	}
+	sample, _ := t.apply(context.Background(), values) // One that refuses zeros is checked when it runs.
+	return sample
+}

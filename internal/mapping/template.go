@@ -1,0 +1,204 @@
+package mapping
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"hri_bridge/internal/document"
+	"hri_bridge/internal/plugin"
+)
+
+type object = map[string]any
+
+// template is a payload whose strings with {{...}} in them are *texts.
+type template struct {
+	value      any
+	parameters []string
+	scripted   bool
+}
+
+// text is a string of literals around holes: there is one more literal than holes.
+type text struct {
+	literals []string
+	holes    []hole
+}
+
+// hole is a parameter's name, or an expression and its program.
+type hole struct {
+	source  string
+	program *goja.Program
+}
+
+var parameterName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func isTemplate(node *document.Node) bool { return strings.Contains(node.Text(), "{{") }
+
+func (c *compiler) compileTemplate(payload *document.Node) *template {
+	compiled := &template{value: object{}, parameters: c.Parameters.Names()}
+	if !payload.IsNull() {
+		compiled.value = c.compileValue(payload, compiled)
+	}
+	return compiled
+}
+
+func (c *compiler) compileValue(node *document.Node, into *template) any {
+	switch {
+	case node.IsObject():
+		members := make(object)
+		for key, member := range node.Members {
+			members[key] = c.compileValue(member, into)
+		}
+		return members
+	case node.IsArray():
+		items := make([]any, len(node.Children))
+		for i, item := range node.Children {
+			items[i] = c.compileValue(item, into)
+		}
+		return items
+	case !isTemplate(node):
+		return node.Value
+	}
+	parsed, err := parseText(node.Text(), func(name string) bool { return c.Parameters.Property(name) != nil })
+	if err != nil {
+		c.fail(node.Position, err)
+		return &text{}
+	}
+	for _, hole := range parsed.holes {
+		if into.scripted = into.scripted || hole.program != nil; hole.program == nil {
+			c.requireParameter(node.Position, hole.source)
+		}
+	}
+	return parsed
+}
+
+func parseText(source string, isParameter func(string) bool) (*text, error) {
+	parsed := &text{}
+	for {
+		literal, rest, opened := strings.Cut(source, "{{")
+		if parsed.literals = append(parsed.literals, literal); !opened {
+			return parsed, nil
+		}
+		inside, after, closed := strings.Cut(rest, "}}")
+		if !closed {
+			return nil, fmt.Errorf("{{%.40s has no closing }}", rest)
+		}
+		next := hole{source: strings.TrimSpace(inside)}
+		if !isParameter(next.source) && !parameterName.MatchString(next.source) {
+			var err error
+			if next.program, err = compileExpression(next.source); err != nil {
+				return nil, fmt.Errorf("{{%.60s}}: %w", next.source, err)
+			}
+		}
+		parsed.holes, source = append(parsed.holes, next), after
+	}
+}
+
+// mapTexts copies value with each *text replaced.
+func mapTexts(value any, replace func(*text) (any, error)) (_ any, err error) {
+	switch value := value.(type) {
+	case *text:
+		return replace(value)
+	case object:
+		members := make(object, len(value))
+		for key, member := range value {
+			if members[key], err = mapTexts(member, replace); err != nil {
+				return nil, err
+			}
+		}
+		return members, nil
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			if items[i], err = mapTexts(item, replace); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	}
+	return value, nil
+}
+
+// constantPart is the payload with a null for each text.
+func (t *template) constantPart() any {
+	constant, _ := mapTexts(t.value, func(*text) (any, error) { return nil, nil })
+	return constant
+}
+
+// fill makes the payload. Values are only ever data: they are put in place
+// after the template has been parsed, and reach expressions as variables.
+func (t *template) fill(ctx context.Context, values plugin.Values) (any, error) {
+	fill := func(sandbox *sandbox) (any, error) {
+		return mapTexts(t.value, func(text *text) (any, error) { return text.fill(values, sandbox) })
+	}
+	if !t.scripted {
+		return fill(nil)
+	}
+	return inSandbox(ctx, func(sandbox *sandbox) (any, error) {
+		if err := sandbox.declare(t.parameters, values); err != nil {
+			return nil, err
+		}
+		return fill(sandbox)
+	})
+}
+
+func (t *text) fill(values plugin.Values, sandbox *sandbox) (any, error) {
+	var filled strings.Builder
+	for i, hole := range t.holes {
+		value, err := hole.value(values, sandbox)
+		if err != nil {
+			return nil, err
+		}
+		if alone := len(t.holes) == 1 && t.literals[1] == ""; alone && t.literals[0] == "" {
+			return value, nil
+		} else if number, ok := value.(json.Number); ok && alone && t.literals[0] == "-" {
+			return negate(number), nil
+		}
+		filled.WriteString(t.literals[i] + spell(value))
+	}
+	return filled.String() + t.literals[len(t.holes)], nil
+}
+
+func (h hole) value(values plugin.Values, sandbox *sandbox) (any, error) {
+	if h.program != nil {
+		value, err := sandbox.evaluate(h.program)
+		if err != nil {
+			return nil, &ScriptError{errors.New("{{" + h.source + "}}: " + err.Error())}
+		}
+		return value, nil
+	}
+	if values[h.source] == nil {
+		return nil, errMissing(h.source)
+	}
+	return values[h.source], nil
+}
+
+// negate works on the digits, so that a 64-bit integer keeps them all.
+func negate(number json.Number) json.Number {
+	digits, negative := strings.CutPrefix(string(number), "-")
+	if value, _ := number.Float64(); negative || value == 0 {
+		return json.Number(digits)
+	}
+	return "-" + number
+}
+
+// spell writes a value into text.
+func spell(value any) string {
+	if text, ok := value.(string); ok {
+		return text
+	}
+	spelled, _ := json.Marshal(value) // It came from JSON.
+	return string(spelled)
+}
+
+func with(values plugin.Values, name string, value any) plugin.Values {
+	extended := maps.Clone(values)
+	extended[name] = value
+	return extended
+}

@@ -1,0 +1,186 @@
+package plugin
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/document"
+)
+
+const (
+	repositoryName = "repository.json"
+	indexName      = "index.json"
+	pluginsFolder  = "plugins"
+)
+
+var repositorySchema = document.Shipped("repository")
+
+// Policy says which plugins suit this installation.
+type Policy struct {
+	MinTrust Trust
+	// StudioVersion defaults to DefaultStudioVersion.
+	StudioVersion *semver.Version
+	// Distribution is ROS_DISTRO, or "".
+	Distribution string
+}
+
+// Loader gathers plugins from files, folders and repositories.
+type Loader struct {
+	Policy
+	Plugins []*Plugin
+	// Problems are those of whole files. Each action keeps its own errors.
+	Problems diag.List
+
+	seen map[string]bool
+}
+
+type repository struct{ trust Trust }
+
+// Load adds the plugins at path. A file that is reached twice is read once.
+func (l *Loader) Load(path string) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		l.Problems = append(l.Problems, diag.FileError(path, err)...)
+	case info.IsDir():
+		if !l.loadFolder(path) {
+			l.Problems.Errorf(diag.Start(path), "this folder holds no plugin")
+		}
+	case filepath.Base(path) == repositoryName:
+		l.loadRepository(filepath.Dir(path))
+	case filepath.Base(path) == indexName:
+		l.loadIndex(path, l.repositoryAround(path))
+	default:
+		l.loadFile(path, l.repositoryAround(path))
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// IsRepository reports whether a folder's plugins are those that an index lists.
+func IsRepository(dir string) bool {
+	return exists(filepath.Join(dir, repositoryName)) || exists(filepath.Join(dir, indexName))
+}
+
+// loadFolder reports whether it met anything that is, or may be, a plugin.
+func (l *Loader) loadFolder(dir string) (found bool) {
+	if exists(filepath.Join(dir, repositoryName)) {
+		l.loadRepository(dir)
+		return true
+	}
+	if index := filepath.Join(dir, indexName); exists(index) {
+		l.Load(index)
+		return true
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		l.Problems = append(l.Problems, diag.FileError(dir, err)...)
+		return true
+	}
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."), entry.Name() == "node_modules":
+		case entry.IsDir():
+			found = l.loadFolder(path) || found
+		case strings.EqualFold(filepath.Ext(path), ".json"):
+			if root, err := document.ReadJSON(path); err != nil || LooksLikePlugin(root) {
+				l.Load(path)
+				found = true
+			}
+		}
+	}
+	return found
+}
+
+// repositoryAround keeps a repository's trust with its plugins, however they are named.
+func (l *Loader) repositoryAround(file string) *repository {
+	root, err := document.ReadJSON(filepath.Join(filepath.Dir(file), "..", repositoryName))
+	if err != nil {
+		return nil
+	}
+	trust, _ := ParseTrust(root.Get("trust").Text())
+	return &repository{trust}
+}
+
+func (l *Loader) loadRepository(dir string) {
+	if root := l.read(filepath.Join(dir, repositoryName)); root != nil {
+		checkAPI(root, "apiVersion", &l.Problems)
+		checkAPI(root, "pluginApiVersion", &l.Problems)
+		l.checkStudio(root.Get("compatibility", "hristudio", "min"), ">=", &l.Problems)
+		l.checkDistribution(root.Get("compatibility", "ros2", "distributions"), &l.Problems)
+		warnOfDepartures(root, repositorySchema(), l.Problems.Only(diag.Error), &l.Problems)
+	}
+	l.Load(filepath.Join(dir, pluginsFolder, indexName))
+}
+
+func (l *Loader) loadIndex(path string, repository *repository) {
+	index := l.read(path)
+	if index != nil && len(index.Items()) == 0 {
+		l.Problems.Errorf(index.Position, "want a list of plugin files, such as [\"my-robot.json\"]")
+	}
+	for _, entry := range index.Items() {
+		switch file := filepath.Join(filepath.Dir(path), entry.Text()); {
+		case !filepath.IsLocal(entry.Text()):
+			l.Problems.Errorf(entry.Position, "want the name of a file inside this folder, got %s", entry.JSON())
+		case !exists(file):
+			l.Problems.Errorf(entry.Position, "%s is listed here but does not exist", file)
+		default:
+			l.loadFile(file, repository)
+		}
+	}
+}
+
+func (l *Loader) loadFile(path string, repository *repository) {
+	root := l.read(path)
+	if root == nil {
+		return
+	}
+	if !LooksLikePlugin(root) {
+		l.Problems.Errorf(root.Position, "this is not a plugin: want an object with robotId and actions")
+		return
+	}
+	plugin := l.parse(root, repository)
+	if plugin == nil {
+		return
+	}
+	if plugin.Trust < l.MinTrust {
+		l.Problems.Warnf(root.At("trustLevel"), "%s is left out: its trust is %s, below --min-trust %s",
+			plugin.RobotID, plugin.Trust, l.MinTrust)
+		return
+	}
+	for _, other := range l.Plugins {
+		if other.RobotID == plugin.RobotID {
+			l.Problems.Errorf(plugin.Position, "robotId %q is also defined at %s", plugin.RobotID, other.Position)
+			return
+		}
+	}
+	l.Plugins = append(l.Plugins, plugin)
+}
+
+// read returns nil for a file that is broken or has been read before.
+func (l *Loader) read(path string) *document.Node {
+	identity, _ := filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(identity); err == nil {
+		identity = resolved
+	}
+	if l.seen[identity] {
+		return nil
+	}
+	if l.seen == nil {
+		l.seen = make(map[string]bool)
+	}
+	l.seen[identity] = true
+	root, err := document.ReadJSON(path)
+	if err != nil {
+		l.Problems.AddError(diag.Start(path), err)
+		return nil
+	}
+	return root
+}

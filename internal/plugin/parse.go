@@ -1,0 +1,124 @@
+package plugin
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/document"
+	"hri_bridge/internal/ros/names"
+)
+
+const scriptName = "transforms.js"
+
+var pluginSchema = document.Shipped("plugin")
+
+// LooksLikePlugin tells a plugin from other JSON, even when it is broken.
+func LooksLikePlugin(root *document.Node) bool {
+	return root.Get("robotId") != nil || root.Get("actions") != nil
+}
+
+// parse reads one plugin. It returns nil if nothing of it can run.
+func (l *Loader) parse(root *document.Node, repository *repository) *Plugin {
+	var problems diag.List
+	defer func() { l.Problems = append(l.Problems, problems...) }()
+	plugin := &Plugin{
+		RobotID: root.Get("robotId").Text(), Name: root.Get("name").Text(), Version: root.Get("version").Text(),
+		Position: root.At("robotId"), DefaultTopics: make(map[string]string),
+	}
+	if plugin.RobotID == "" {
+		problems.Errorf(plugin.Position, "robotId: want the robot's id, such as \"my-robot\"")
+	}
+	plugin.Trust, _ = ParseTrust(root.Get("trustLevel").Text()) // The schema reports a wrong one.
+	if repository != nil {
+		plugin.Trust = min(plugin.Trust, repository.trust)
+	}
+	plugin.MaxSpeed, _ = root.Get("specs", "maxSpeed").Number()
+	plugin.Width, _ = root.Get("specs", "dimensions", "width").Number()
+	l.checkVersions(root, &problems)
+	readNames(root.Get("ros2Config"), plugin, &problems)
+	readActions(root, plugin, &problems)
+	plugin.Script = readScript(filepath.Join(filepath.Dir(root.Position.File), scriptName), &problems)
+
+	explained := problems.Only(diag.Error)
+	for _, action := range plugin.Actions {
+		explained = append(explained, action.Errors...)
+	}
+	warnOfDepartures(root, pluginSchema(), explained, &problems)
+	if problems.Err() != nil {
+		// Its actions' errors would otherwise never be seen.
+		problems = append(problems, explained...)
+		return nil
+	}
+	return plugin
+}
+
+// warnOfDepartures reports what breaks the schema, except where an error already says more.
+func warnOfDepartures(root *document.Node, schema *document.Schema, explained diag.List, problems *diag.List) {
+	places := make(map[diag.Position]bool)
+	for _, problem := range explained {
+		places[problem.Position] = true
+	}
+	for _, violation := range schema.Check(root.Value) {
+		if at := root.At(violation.Path...); !places[at] {
+			problems.Warnf(at, "%s", violation)
+		}
+	}
+}
+
+func readNames(config *document.Node, plugin *Plugin, problems *diag.List) {
+	var err error
+	if plugin.Namespace, err = names.Namespace(config.Get("namespace").Text()); err != nil {
+		problems.Errorf(config.At("namespace"), "ros2Config.namespace: %v", err)
+	}
+	for key, topic := range config.Get("defaultTopics").Members {
+		plugin.DefaultTopics[key] = topic.Text()
+	}
+}
+
+func readActions(root *document.Node, plugin *Plugin, problems *diag.List) {
+	if len(root.Get("actions").Items()) == 0 {
+		problems.Errorf(root.At("actions"), "actions: want a list of at least one action")
+	}
+	first := make(map[string]*Action)
+	for _, node := range root.Get("actions").Items() {
+		action := parseAction(node, problems)
+		if earlier := first[action.ID]; earlier != nil && action.ID != "" {
+			// Neither runs: there is no telling which was meant.
+			earlier.Errors.Errorf(action.Position, "action %s: this id is already used on line %d", action.ID, earlier.Position.Line)
+			earlier.Errors = append(earlier.Errors, action.Errors...)
+			continue
+		}
+		first[action.ID] = action
+		plugin.Actions = append(plugin.Actions, action)
+	}
+}
+
+func readScript(path string, problems *diag.List) *diag.Text {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	script, err := diag.ReadFile(path)
+	if err == nil {
+		err = script.CheckUTF8()
+	}
+	if err != nil {
+		problems.AddError(diag.Start(path), err)
+		return nil
+	}
+	return script
+}
+
+// warnOfTypos reports keys that are a slip away from a known one, since they
+// would be ignored in silence. Plugins may carry any other key.
+func warnOfTypos(object *document.Node, problems *diag.List, known ...string) {
+	for key, member := range object.Members {
+		nearest := diag.Nearest(key, known)
+		if nearest != "" && object.Get(nearest) == nil && len(key)-len(nearest) <= 2 && strings.EqualFold(key[:1], nearest[:1]) {
+			problems.Warnf(member.KeyPosition, "%q is ignored; did you mean %q?", key, nearest)
+		}
+	}
+}
