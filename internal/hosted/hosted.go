@@ -1,0 +1,134 @@
+// Package hosted holds the services that the bridge itself provides. ROS nodes
+// reach them through the graph; websocket clients reach them directly, with
+// their own role.
+package hosted
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"hri_bridge/internal/access"
+	"hri_bridge/internal/cdr"
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/ros"
+	"hri_bridge/internal/ros/names"
+	"hri_bridge/internal/syncx"
+)
+
+// maxCalls is how many ROS callers one service answers at once. Others wait.
+const maxCalls = 32
+
+// Conf configures a Host.
+type Conf struct {
+	Node  *ros.Node
+	Types *cdr.Types
+	// ROSRole is the role of callers in the graph, who carry no token.
+	ROSRole access.Role
+	Log     *zap.Logger
+}
+
+// Host serves services on a node.
+type Host struct {
+	Conf
+	closing context.Context
+	close   context.CancelFunc
+	calls   sync.WaitGroup
+
+	mu       sync.RWMutex
+	services map[string]*Service
+	servers  syncx.Closers
+}
+
+// Service is one hosted service.
+type Service struct {
+	// Name is absolute.
+	Name  string
+	Plans *cdr.Service
+	// Needs is the least role that may call it. Above Observer, calls are commands, and trials record them.
+	Needs  access.Role
+	handle func(context.Context, access.Caller, []byte) ([]byte, error)
+}
+
+// New makes a Host with no services.
+func New(conf Conf) *Host {
+	h := &Host{Conf: conf, services: make(map[string]*Service)}
+	h.closing, h.close = context.WithCancel(context.Background())
+	return h
+}
+
+// Serve adds a service, named as the node resolves it. Requests and responses
+// are converted by their JSON tags. An error is a failed call to a websocket
+// client; ROS has no such thing, so there it is logged and answered with defaults.
+func Serve[Request, Response any](h *Host, name, typeName string, needs access.Role,
+	handle func(context.Context, access.Caller, Request) (Response, error)) error {
+	plans, err := h.Types.Service(typeName)
+	if err != nil {
+		return fmt.Errorf("serving %s: %w", name, err)
+	}
+	if name, err = h.Node.Scope().Resolve(names.Service, name); err != nil {
+		return err
+	}
+	return h.add(&Service{name, plans, needs, func(ctx context.Context, caller access.Caller, sample []byte) ([]byte, error) {
+		var request Request
+		if err := plans.Request.Unmarshal(sample, &request); err != nil {
+			return nil, outcome.Coded(outcome.InvalidParameters, err)
+		}
+		response, err := handle(ctx, caller, request)
+		if err != nil {
+			return nil, outcome.Coded(outcome.ServiceFailed, err)
+		}
+		return plans.Response.Marshal(response)
+	}})
+}
+
+func (h *Host) add(service *Service) error {
+	turns := make(chan struct{}, maxCalls)
+	server, err := h.Node.NewServer(service.Name, service.Plans.Name, func(request []byte, reply func([]byte)) {
+		turns <- struct{}{}
+		h.calls.Go(func() {
+			defer func() { <-turns }()
+			response, err := service.Call(h.closing, access.Caller{Name: "ros", Role: h.ROSRole}, request)
+			if err != nil {
+				h.Log.Warn("a call failed", zap.String("service", service.Name), zap.Error(err))
+				response, _ = service.Plans.Response.Encode(nil, cdr.Options{}) // Defaults always fit.
+			}
+			reply(response)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.services[service.Name], h.servers = service, append(h.servers, server)
+	return nil
+}
+
+// Find returns the service with an absolute name, or nil.
+func (h *Host) Find(name string) *Service {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.services[name]
+}
+
+// Close ends the calls in progress and leaves the graph.
+func (h *Host) Close() {
+	h.close()
+	h.mu.RLock()
+	servers := h.servers
+	h.mu.RUnlock()
+	servers.Close()
+	h.calls.Wait()
+}
+
+// Call answers a serialized request, if the caller's role allows.
+func (s *Service) Call(ctx context.Context, caller access.Caller, request []byte) (response []byte, err error) {
+	if err := caller.Require(s.Needs, "calling "+s.Name); err != nil {
+		return nil, err
+	}
+	defer outcome.Recover(&err)
+	return s.handle(ctx, caller, request)
+}

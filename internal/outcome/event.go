@@ -1,0 +1,45 @@
+package outcome
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Kind is what an Event is about.
+type Kind string
+
+// The kinds.
+const (
+	Command    Kind = "command"
+	Connect    Kind = "connect"
+	Disconnect Kind = "disconnect"
+	// Stop is a zero velocity that the bridge sent on its own account. Its Action is the cause's Code.
+	Stop Kind = "stop"
+)
+
+// Event is something that the bridge did or refused.
+type Event struct {
+	Kind          Kind
+	Study, Client string
+	// Op is how a command was asked for: hri_execute, publish, call_service, send_action_goal, hri_halt...
+	Op string
+	// Action is a plugin action's id or, for a plain op, the name that the client used.
+	Robot, Action string
+	// Type is a plain op's message, service or action type.
+	Type string
+	// Parameters is JSON: an action's parameters as given, or a plain op's message. It may be empty.
+	Parameters json.RawMessage
+	DryRun     bool
+	// Received and Acknowledged share a monotonic clock with Result.Sent. Acknowledged may be zero.
+	Received, Acknowledged time.Time
+	Result                 Result
+}
+
+// Observer is told of events. A command's event comes before its caller has
+// the result, from any goroutine, so Observe must be quick.
+type Observer interface {
+	// Wants reports whether the study's plain publishes are worth following to
+	// their acknowledgement. Those that no observer wants are only counted.
+	Wants(study string) bool
+	Observe(*Event)
+}

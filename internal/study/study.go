@@ -1,0 +1,84 @@
+// Package study says which robots a client can ask for, what each may do, and
+// what their names become in the graph. A loaded Study never changes; a reload
+// makes a new one.
+package study
+
+import (
+	"slices"
+
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/mapping"
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/plugin"
+	"hri_bridge/internal/ros/names"
+	"hri_bridge/internal/safety"
+)
+
+// Study is a set of robots and the wiring between them and the graph.
+type Study struct {
+	// Name is "" for the plugins that are served outside any study.
+	Name       string
+	Robots     []*Robot
+	Remappings []names.Remapping
+	// ForbidsPlain refuses rosbridge's own publish, call_service and send_action_goal.
+	ForbidsPlain bool
+	// Limits bound every velocity that the study's clients send.
+	Limits safety.Limits
+	// Record lists the topics that trials record, as the file spells them.
+	Record []string
+	// Interactions lists the paths of its interactions files.
+	Interactions []string
+	// Sources are the files that it was read from, as they were then.
+	Sources []Source
+}
+
+// Source is one file's exact contents.
+type Source struct {
+	Path     string
+	Contents []byte
+}
+
+// Robot is a plugin as one study uses it.
+type Robot struct {
+	Name   string
+	Plugin *plugin.Plugin
+	// Namespace, if not "", goes before each name that no remapping matches.
+	Namespace string
+	// Actions are those allowed, with the study's overrides applied.
+	Actions []*mapping.Mapping
+	// Limits bound the velocities on the robot's topics, whoever sends them.
+	Limits safety.Limits
+}
+
+// Robot finds a robot. The name may be "" when there is only one.
+func (s *Study) Robot(name string) (*Robot, error) {
+	if name == "" && len(s.Robots) == 1 {
+		return s.Robots[0], nil
+	}
+	if i := slices.IndexFunc(s.Robots, func(robot *Robot) bool { return robot.Name == name }); i >= 0 {
+		return s.Robots[i], nil
+	}
+	known := make([]string, len(s.Robots))
+	for i, robot := range s.Robots {
+		known[i] = robot.Name
+	}
+	if name == "" {
+		return nil, outcome.Errorf(outcome.UnknownRobot, "name a robot%s", diag.Suggest("", known))
+	}
+	return nil, outcome.Errorf(outcome.UnknownRobot, "there is no robot %.100q%s", name, diag.Suggest(name, known))
+}
+
+// Action finds one of the robot's actions.
+func (r *Robot) Action(id string) (*mapping.Mapping, error) {
+	if i := slices.IndexFunc(r.Actions, func(action *mapping.Mapping) bool { return action.ID == id }); i >= 0 {
+		return r.Actions[i], nil
+	}
+	if slices.ContainsFunc(r.Plugin.Actions, func(action *plugin.Action) bool { return action.ID == id }) {
+		return nil, outcome.Errorf(outcome.Forbidden, "this study does not allow %s's action %s", r.Name, id)
+	}
+	known := make([]string, len(r.Actions))
+	for i, action := range r.Actions {
+		known[i] = action.ID
+	}
+	return nil, outcome.Errorf(outcome.UnknownAction, "%s has no action %.100q%s", r.Name, id, diag.Suggest(id, known))
+}
