@@ -164,6 +164,15 @@ func TestIgnoreUnknownSkipsFieldsAtAnyDepth(t *testing.T) {
 	})
 }
 
+func TestNullIsDefaultAppliesToFieldsAndToElements(t *testing.T) {
+	wantAccepted(t, cdr.Options{NullIsDefault: true}, []reading{
+		{"int8[]", `null`, `[]`},
+		{"int8[]", `[1, null]`, `[1,0]`},
+		{"string[2]", `[null, "a"]`, `["","a"]`},
+		{"geometry_msgs/Quaternion[]", `[null]`, `[{"x":0.0,"y":0.0,"z":0.0,"w":1.0}]`},
+	})
+}
+
 func TestMissingFieldsKeepTheirDefaults(t *testing.T) {
 	plan := define(t, "int8 a -1;string b 'x';uint8[] c [1, 2];float32 d nan;bool[2] e;string[1] f;geometry_msgs/Quaternion[1] g")
 	const rest = `"b":"x","c":"AQI=","d":null,"e":[false,false],"f":[""],"g":[{"x":0.0,"y":0.0,"z":0.0,"w":1.0}]}`

@@ -22,11 +22,19 @@ type Text struct {
 	File     string
 	Contents string
 	lines    []int
+	// characters counts those before each stride, so that a column in a file of one long line costs little.
+	characters []int
 }
+
+const stride = 256
 
 // NewText indexes contents for positions.
 func NewText(file, contents string) *Text {
 	text := &Text{File: file, Contents: contents, lines: []int{0}}
+	for offset, count := 0, 0; offset <= len(contents); offset += stride {
+		text.characters = append(text.characters, count)
+		count += countCharacters(contents[offset:min(offset+stride, len(contents))])
+	}
 	for offset := range len(contents) {
 		if contents[offset] == '\n' {
 			text.lines = append(text.lines, offset+1)
@@ -69,7 +77,21 @@ func FileError(path string, err error) List {
 func (t *Text) At(offset int) Position {
 	offset = max(0, min(offset, len(t.Contents)))
 	line := sort.SearchInts(t.lines, offset+1)
-	return Position{t.File, line, 1 + utf8.RuneCountInString(t.Contents[t.lines[line-1]:offset])}
+	return Position{t.File, line, 1 + t.charactersBefore(offset) - t.charactersBefore(t.lines[line-1])}
+}
+
+func (t *Text) charactersBefore(offset int) int {
+	return t.characters[offset/stride] + countCharacters(t.Contents[offset-offset%stride:offset])
+}
+
+// countCharacters counts those that start in text, which may be cut anywhere.
+func countCharacters(text string) (count int) {
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			count++
+		}
+	}
+	return count
 }
 
 // CheckUTF8 refuses text that would otherwise be spoken or shown garbled.

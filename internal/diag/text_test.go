@@ -21,6 +21,15 @@ func TestPositionsCountCharactersFromOne(t *testing.T) {
 	}
 }
 
+func TestColumnsHoldAlongAVeryLongLine(t *testing.T) {
+	text := diag.NewText("f", "é\n"+strings.Repeat("€", 1000))
+	for column := 1; column <= 1001; column++ {
+		if got := text.At(len("é\n") + (column-1)*len("€")); got != at("f", 2, column) {
+			t.Fatalf("got %s, want column %d", got, column)
+		}
+	}
+}
+
 func TestFilesReadTheSameWhateverTheirByteOrderMark(t *testing.T) {
 	files := map[string]string{
 		"plain": "é\n", "utf8": "\xef\xbb\xbfé\n", "utf16le": "\xff\xfe\xe9\x00\n\x00", "utf16be": "\xfe\xff\x00\xe9\x00\n",

@@ -32,7 +32,8 @@ func ParseJSON(text *diag.Text) (*Node, error) {
 	}
 	root := gjson.Parse(text.Contents)
 	root.Index = len(text.Contents) - len(strings.TrimLeft(text.Contents, " \t\r\n"))
-	return convertJSON(text, root, 0, &problems), problems.Err()
+	node := convertJSON(text, root, 0, &problems)
+	return node, problems.Err()
 }
 
 // explainSyntax names the mistakes that people make most in hand-written JSON.
@@ -46,12 +47,14 @@ func explainSyntax(syntax *json.SyntaxError, contents string, offset int) string
 		return syntax.Error()
 	case startsWith("]}") && strings.HasSuffix(before, ","):
 		return "remove the comma before this " + rest[:1]
+	case startsWith(`"{[`) && (strings.HasSuffix(syntax.Error(), "pair") || strings.HasSuffix(syntax.Error(), "element")):
+		return "a comma is missing before this"
 	case startsWith("/#"):
 		return "JSON has no comments"
 	case startsWith("'\u201c\u201d\u2018\u2019"):
 		return `text goes in straight double quotes (")`
-	case startsWith("\u00a0"):
-		return "this is a no-break space; type an ordinary one"
+	case startsWith(noBreakSpace):
+		return retypeSpace
 	}
 	return syntax.Error()
 }
@@ -60,7 +63,7 @@ func convertJSON(text *diag.Text, value gjson.Result, depth int, problems *diag.
 	node := &Node{Position: text.At(value.Index)}
 	switch {
 	case depth > MaxDepth:
-		problems.Errorf(node.Position, "this is nested deeper than the limit of %d", MaxDepth)
+		problems.Errorf(node.Position, tooDeep, MaxDepth)
 	case value.IsObject():
 		node.Value = map[string]any{}
 		for key, member := range value.ForEach {
@@ -74,7 +77,11 @@ func convertJSON(text *diag.Text, value gjson.Result, depth int, problems *diag.
 			node.addItem(convertJSON(text, item, depth+1, problems))
 		}
 	case value.Type == gjson.Number:
-		node.Value = json.Number(value.Raw)
+		if err := CheckNumber(json.Number(value.Raw)); err != nil {
+			problems.Errorf(node.Position, "%v", err)
+		} else {
+			node.Value = json.Number(value.Raw)
+		}
 	default:
 		node.Value = value.Value()
 	}

@@ -1,18 +1,16 @@
-// Package document reads structured files into values that remember where
+// Package document reads JSON and YAML files into values that remember where
 // they were written, and validates them against JSON Schemas.
 package document
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"hri_bridge/internal/diag"
 )
-
-// MaxDepth bounds how deeply a document may nest.
-const MaxDepth = 64
 
 // Node is one value. A nil Node stands for an absent value, and every method accepts it.
 type Node struct {
@@ -25,6 +23,9 @@ type Node struct {
 	Keys []string
 	// Children are an object's values or an array's items.
 	Children []*Node
+
+	// spelling is a YAML scalar as it was written.
+	spelling string
 }
 
 // Get follows a path of keys.
@@ -58,7 +59,12 @@ func (n *Node) Nearest(steps ...string) *Node {
 }
 
 // At is the position of the value at keys, or else of the nearest one around it.
-func (n *Node) At(keys ...string) diag.Position { return n.Nearest(keys...).Position }
+func (n *Node) At(keys ...string) diag.Position {
+	if n == nil {
+		return diag.Position{}
+	}
+	return n.Nearest(keys...).Position
+}
 
 func as[T any](n *Node) (value T, ok bool) {
 	if n != nil {
@@ -71,6 +77,18 @@ func as[T any](n *Node) (value T, ok bool) {
 func (n *Node) Text() string {
 	text, _ := as[string](n)
 	return text
+}
+
+// Spelling is any scalar as text, the way it was written: YAML's 007 or 1.10
+// is a number, but not where a name is wanted. Anything else gives "".
+func (n *Node) Spelling() string {
+	switch {
+	case n == nil || n.IsObject() || n.IsArray():
+		return ""
+	case n.spelling != "" || n.Value == nil:
+		return n.spelling
+	}
+	return fmt.Sprint(n.Value)
 }
 
 // Number is the number, if it is one.

@@ -6,17 +6,22 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
+	"hri_bridge/internal/diag"
 	"hri_bridge/schemas"
 )
 
 // Schema is a compiled JSON Schema.
-type Schema struct{ compiled *jsonschema.Schema }
+type Schema struct {
+	compiled *jsonschema.Schema
+	source   *Node
+}
 
 // Violation is one way in which a value breaks a schema.
 type Violation struct {
@@ -28,6 +33,10 @@ type Violation struct {
 // CompileSchema compiles a schema that refers to nothing outside itself.
 func CompileSchema(text []byte) (*Schema, error) {
 	const location = "hri:///schema.json"
+	source, err := ParseJSON(diag.NewText("schema", string(text)))
+	if err != nil {
+		return nil, err
+	}
 	compiler := jsonschema.NewCompiler()
 	compiler.Draft = jsonschema.Draft7
 	compiler.LoadURL = func(address string) (io.ReadCloser, error) {
@@ -42,7 +51,10 @@ func CompileSchema(text []byte) (*Schema, error) {
 	} else if wrapped, ok := errors.AsType[*jsonschema.SchemaError](err); ok {
 		return nil, wrapped.Err
 	}
-	return &Schema{compiled}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{compiled, source}, nil
 }
 
 // Shipped returns a function that gives one of the project's own schemas, compiled on first use.
@@ -69,6 +81,30 @@ func (s *Schema) Check(value any) []Violation {
 		return []Violation{{Message: err.Error()}}
 	}
 	return nil
+}
+
+// Problems returns every violation at its place in the file. A key that the
+// schema forbids is reported at the key, with the nearest allowed one.
+func (s *Schema) Problems(root *Node, severity diag.Severity) (problems diag.List) {
+	for _, violation := range s.Check(root.Value) {
+		node, rule := root.Nearest(violation.Path...), violation.Rule
+		around := s.source.Nearest(rule[:max(len(rule)-1, 0)]...)
+		if len(rule) == 0 || rule[len(rule)-1] != "additionalProperties" || around.Get("patternProperties") != nil {
+			problems.Add(severity, node.Position, "%s", violation)
+			continue
+		}
+		var known []string
+		for key := range around.Get("properties").Members {
+			known = append(known, key)
+		}
+		for key, member := range node.Members {
+			if !slices.Contains(known, key) {
+				violation.Message = fmt.Sprintf("unknown key %.100q%s", key, diag.Suggest(key, known))
+				problems.Add(severity, member.KeyPosition, "%s", violation)
+			}
+		}
+	}
+	return problems.Sorted()
 }
 
 func leaves(invalid *jsonschema.ValidationError) []Violation {

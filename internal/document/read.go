@@ -1,0 +1,40 @@
+package document
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"path/filepath"
+	"strings"
+)
+
+// MaxDepth bounds how deeply a document may nest.
+const MaxDepth = 64
+
+const (
+	tooDeep      = "this is nested deeper than the limit of %d"
+	noBreakSpace = "\u00a0"
+	retypeSpace  = "this is a no-break space; type an ordinary one"
+)
+
+// Read reads a .json file as JSON, and any other as YAML.
+func Read(path string) (*Node, error) {
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return ReadJSON(path)
+	}
+	return ReadYAML(path)
+}
+
+// CheckNumber refuses a number that a Schema must not be given: validation
+// reads numbers exactly, so 1e999999999 would keep it busy for minutes.
+func CheckNumber(number json.Number) error {
+	const longest = 64
+	exponent := strings.IndexAny(string(number), "eE")
+	if len(number) <= longest && exponent < 0 {
+		return nil
+	}
+	if value, _ := number.Float64(); len(number) > longest || math.IsInf(value, 0) || len(number)-exponent > len("e-308") {
+		return errors.New("the number is too large or too long")
+	}
+	return nil
+}
