@@ -1,0 +1,134 @@
+package library
+
+import (
+	"hri_bridge/internal/scene/spatial"
+)
+
+// Part is a piece of a robot. Its poses are in its own frame.
+type Part struct {
+	Visual
+	Collision spatial.Shape `json:"collision"`
+	Inertial  Inertial      `json:"inertial"`
+	// Connectors are where it mates with other parts, by name.
+	Connectors map[string]Connector `json:"connectors"`
+	// Profiles are the component types that it can serve as.
+	Profiles []string `json:"profiles"`
+	// Power is what it draws at rest, in watts.
+	Power float64 `json:"power"`
+
+	// Each profile has the one of these that it needs.
+	Wheel   *Wheel   `json:"wheel"`
+	Motor   *Motor   `json:"motor"`
+	Joint   *Joint   `json:"joint"`
+	Battery *Battery `json:"battery"`
+	Lidar   *Lidar   `json:"lidar"`
+	Camera  *Camera  `json:"camera"`
+	Imu     *Imu     `json:"imu"`
+}
+
+// Visual is how a part or an object looks.
+type Visual struct {
+	// Mesh is a path from the entry's folder.
+	Mesh  string `json:"mesh"`
+	Color *Color `json:"color"`
+}
+
+// Color is red, green and blue, each from 0 to 1.
+type Color [3]float64
+
+// Inertial is a part's mass in kg, and its inertia in kg m² about its centre of mass.
+type Inertial struct {
+	Mass         float64        `json:"mass"`
+	CenterOfMass spatial.Vector `json:"center_of_mass"`
+	Inertia      Inertia        `json:"inertia"`
+	// Source says where the numbers come from.
+	Source string `json:"source"`
+}
+
+// Inertia is the upper half of a symmetric tensor.
+type Inertia struct{ Ixx, Ixy, Ixz, Iyy, Iyz, Izz float64 }
+
+// Connector is a mating point. Two mate if they are of one kind, and their frames then coincide.
+type Connector struct {
+	Kind string `json:"kind"`
+	spatial.Pose
+}
+
+// Wheel is a wheel, or the sprocket of a track.
+type Wheel struct {
+	Radius float64 `json:"radius"`
+}
+
+// Motor is a motor's limits at its output shaft.
+type Motor struct {
+	MaxSpeed  float64 `json:"max_speed"`
+	MaxTorque float64 `json:"max_torque"`
+	// Power is what it draws at top speed, in watts.
+	Power float64 `json:"power"`
+}
+
+// Joint lets a part turn about the z axis of the connector that it hangs by.
+type Joint struct {
+	Lower     float64 `json:"lower"`
+	Upper     float64 `json:"upper"`
+	MaxSpeed  float64 `json:"max_speed"`
+	MaxTorque float64 `json:"max_torque"`
+}
+
+// Battery holds Capacity ampere-hours at Voltage volts.
+type Battery struct {
+	Voltage  float64 `json:"voltage"`
+	Capacity float64 `json:"capacity"`
+}
+
+// Sensor is what all sensors have: a place on their part, a rate in hertz, and
+// the standard deviation of their noise.
+type Sensor struct {
+	spatial.Pose
+	Rate  float64 `json:"rate"`
+	Noise float64 `json:"noise"`
+}
+
+// Lidar scans a full circle about its z axis, starting along x.
+type Lidar struct {
+	Sensor
+	Samples  int     `json:"samples"`
+	MinRange float64 `json:"min_range"`
+	MaxRange float64 `json:"max_range"`
+}
+
+// Camera is a pinhole that looks along its x axis.
+type Camera struct {
+	Sensor
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// FieldOfView is horizontal.
+	FieldOfView float64 `json:"field_of_view"`
+}
+
+// Imu measures orientation, turn rate and acceleration.
+type Imu struct{ Sensor }
+
+// Floor is a rectangle at height 0.
+type Floor struct {
+	Size   spatial.Vector `json:"size"`
+	Center spatial.Vector `json:"center"`
+	Color  *Color         `json:"color"`
+}
+
+// Slab is the floor as a box whose top is at height 0.
+func (f Floor) Slab() spatial.Shape {
+	const thickness = 0.1
+	return spatial.Shape{
+		Kind: spatial.Box, Size: f.Size.Add(spatial.Vector{Z: thickness}),
+		Pose: spatial.Pose{XYZ: f.Center.Sub(spatial.Vector{Z: thickness / 2})},
+	}
+}
+
+// OrGrey is the colour, or grey for nil.
+func (c *Color) OrGrey() Color {
+	if c == nil {
+		return Color{0.7, 0.7, 0.7}
+	}
+	return *c
+}

@@ -1,0 +1,88 @@
+package optics
+
+import (
+	"image"
+	"math"
+
+	"hri_bridge/internal/library"
+	"hri_bridge/internal/scene/spatial"
+)
+
+var (
+	background = [3]byte{222, 228, 235}
+	// light points at a lamp that shades each wall of a square room differently.
+	light = spatial.Vector{X: -0.48, Y: 0.28, Z: 0.83}
+)
+
+// Camera renders a view, reusing its buffers. It is not safe for concurrent use.
+type Camera struct {
+	// Focal is the focal length, and CentreX and CentreY the principal point, in pixels.
+	Focal, CentreX, CentreY float64
+
+	view   *View
+	size   image.Rectangle
+	depths []float64
+	pixels []byte
+}
+
+// NewCamera makes a pinhole camera with square pixels.
+func NewCamera(view *View, lens *library.Camera) *Camera {
+	width, height := float64(lens.Width), float64(lens.Height)
+	return &Camera{
+		Focal: width / 2 / math.Tan(lens.FieldOfView/2), CentreX: (width - 1) / 2, CentreY: (height - 1) / 2,
+		view: view, size: image.Rect(0, 0, lens.Width, lens.Height),
+		depths: make([]float64, lens.Width*lens.Height), pixels: make([]byte, 3*lens.Width*lens.Height),
+	}
+}
+
+// Render returns rows of RGB, valid until the next call. The frame is optical: z forward, x right, y down.
+func (c *Camera) Render(from spatial.Frame) []byte {
+	for i := range c.depths {
+		c.depths[i] = math.Inf(1)
+		*(*[3]byte)(c.pixels[3*i:]) = background
+	}
+	toCamera := from.Inverse()
+	for i := range c.view.solids {
+		solid := &c.view.solids[i]
+		c.draw(solid, solid.inverse.Then(from), c.window(solid, toCamera))
+	}
+	return c.pixels
+}
+
+// window is the part of the image that a solid may cover. Casting rays only there is what makes rendering cheap.
+func (c *Camera) window(solid *solid, toCamera spatial.Frame) (window image.Rectangle) {
+	const nearest = 1e-3
+	corners := make([]spatial.Vector, len(solid.corners))
+	for i, corner := range solid.corners {
+		corners[i] = toCamera.Point(corner)
+	}
+	for _, point := range spatial.Between(corners, nearest, math.Inf(1)) {
+		x := int(min(max(c.CentreX+c.Focal*point.X/point.Z, -2), float64(c.size.Max.X)))
+		y := int(min(max(c.CentreY+c.Focal*point.Y/point.Z, -2), float64(c.size.Max.Y)))
+		window = window.Union(image.Rect(x, y, x+2, y+2))
+	}
+	return window.Intersect(c.size)
+}
+
+// draw casts a window's rays from the camera's frame, which is given in the solid's.
+func (c *Camera) draw(solid *solid, eye spatial.Frame, window image.Rectangle) {
+	const tile, ambient = 0.5, 0.7
+	lamp, across := solid.inverse.Direction(light), eye.X.Scale(1/c.Focal)
+	for y := window.Min.Y; y < window.Max.Y; y++ {
+		row := eye.Direction(spatial.Vector{X: -c.CentreX / c.Focal, Y: (float64(y) - c.CentreY) / c.Focal, Z: 1})
+		for x := window.Min.X; x < window.Max.X; x++ {
+			pixel, ray := y*c.size.Max.X+x, row.Add(across.Scale(float64(x)))
+			depth, ok := solid.hit(eye.Origin, ray, c.depths[pixel])
+			if !ok {
+				continue
+			}
+			point := eye.Origin.Add(ray.Scale(depth))
+			shade := 255 * (ambient + (1-ambient)*solid.normal(point).Dot(lamp))
+			if solid.tiled && (int((point.X+solid.half.X)/tile)+int((point.Y+solid.half.Y)/tile))%2 == 0 {
+				shade *= 0.9
+			}
+			c.depths[pixel] = depth
+			*(*[3]byte)(c.pixels[3*pixel:]) = [3]byte{byte(shade * solid.color[0]), byte(shade * solid.color[1]), byte(shade * solid.color[2])}
+		}
+	}
+}
