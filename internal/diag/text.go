@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -63,6 +64,15 @@ func Read(name string, file io.Reader) (*Text, error) {
 		return nil, FileError(name, err)
 	}
 	return NewText(name, string(contents)), nil
+}
+
+// Identity is the same for every path to one file, through links too.
+func Identity(path string) string {
+	absolute, _ := filepath.Abs(path) // It fails only where the path cannot be read either.
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		return resolved
+	}
+	return absolute
 }
 
 // FileError reports that a file or folder could not be read.

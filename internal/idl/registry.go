@@ -34,6 +34,11 @@ func NewRegistry(folders []Folder) *Registry {
 	return &Registry{folders: folders, messages: make(map[Name]*Message)}
 }
 
+// After returns a registry that looks in one more folder first.
+func (r *Registry) After(first Folder) *Registry {
+	return NewRegistry(append([]Folder{first}, r.folders...))
+}
+
 // Message finds a message, or a part such as pkg/srv/Name_Request or
 // pkg/action/Name_FeedbackMessage.
 func (r *Registry) Message(typeName string) (*Message, error) {

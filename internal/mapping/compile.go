@@ -1,8 +1,8 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -167,8 +167,7 @@ func (c *compiler) checkPayload(plan *cdr.Plan, sample any) {
 		c.checkGesture(plan, sequence["movements"])
 		return
 	}
-	text, _ := json.Marshal(c.fitted(sample)) // It came from JSON.
-	c.checkFields(plan, text, c.Body)
+	c.checkFields(plan, marshal(c.fitted(sample)), cmp.Or(c.Body, c.Type))
 }
 
 // checkGesture passes over the movements that a template stands for.
@@ -206,7 +205,7 @@ func (c *compiler) checkFields(plan *cdr.Plan, payload []byte, source *document.
 func (t transform) sample() any {
 	values := make(plugin.Values)
 	for _, parameter := range t.needs {
-		values[parameter] = json.Number("0")
+		values[parameter] = zero
 	}
 	sample, _ := t.apply(context.Background(), values) // One that refuses zeros is checked when it runs.
 	return sample

@@ -71,6 +71,5 @@ func gestureStep(given any) (Step, error) {
 	maps.Copy(message, movement)
 	delete(message, "delay_after")
 	delete(message, "comment")
-	payload, err := json.Marshal(message)
-	return Step{payload, pause}, err
+	return Step{marshal(message), pause}, nil
 }

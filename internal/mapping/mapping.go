@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,15 +35,21 @@ type payloadFunc func(context.Context, plugin.Values) (any, error)
 type Bound struct {
 	*Mapping
 	Values plugin.Values
-	// Name is the topic, service or action, absolute.
+	// Name is the topic, service or action, absolute. An ssh action has none.
 	Name string
 }
 
 // Bind validates a request's parameters. It is quick: it runs no script.
 func (m *Mapping) Bind(parameters []byte) (*Bound, error) {
+	if len(m.Errors) > 0 {
+		return nil, errors.New(m.Unavailable)
+	}
 	values, err := m.Parameters.Bind(parameters)
 	if err != nil {
 		return nil, err
+	}
+	if m.Form == plugin.SSH {
+		return &Bound{Mapping: m, Values: values}, nil
 	}
 	name, err := m.nameFor(values)
 	return &Bound{m, values, name}, err
@@ -78,6 +85,9 @@ func errMissing(parameter string) error { return fmt.Errorf("%s: this action nee
 
 // Command works out what to do. It may run the plugin's scripts; their failures are ScriptErrors.
 func (b *Bound) Command(ctx context.Context) (Command, error) {
+	if b.Unavailable != "" || b.Form == plugin.SSH {
+		return nil, errors.New(cmp.Or(b.Unavailable, "an ssh action has no ROS command"))
+	}
 	if b.behaviour.command != nil {
 		return b.behaviour.command(b)
 	}
@@ -89,10 +99,7 @@ func (b *Bound) Command(ctx context.Context) (Command, error) {
 		steps, err := gestureSteps(sequence["movements"])
 		return Publish{b.typeName, steps}, err
 	}
-	text, err := json.Marshal(b.fitted(payload))
-	if err != nil {
-		return nil, err
-	}
+	text := marshal(b.fitted(payload))
 	switch b.Kind {
 	case names.Service:
 		return Call{Type: b.typeName, Arguments: text}, nil

@@ -1,14 +1,16 @@
 package mapping
 
 import (
-	"bytes"
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/metrics"
+	"strings"
 	"time"
 
+	"github.com/dlclark/regexp2/v2"
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
@@ -34,22 +36,8 @@ type sandbox struct {
 	parse, stringify goja.Callable
 }
 
-// compileJavaScript ignores source map comments, which would make the parser read files.
-func compileJavaScript(name, source string) (*goja.Program, error) {
-	tree, err := parser.ParseFile(nil, name, source, 0, parser.WithDisableSourceMaps)
-	if err != nil {
-		return nil, err
-	}
-	return goja.CompileAST(tree, false)
-}
-
-func compileExpression(source string) (*goja.Program, error) {
-	program, err := compileJavaScript("", "("+source+"\n)")
-	if syntax, ok := errors.AsType[parser.ErrorList](err); ok {
-		return nil, errors.New("not a JavaScript expression: " + syntax[0].Message)
-	}
-	return program, err
-}
+// A regular expression that backtracks cannot be interrupted, and would keep a core busy long after its script has failed.
+func init() { regexp2.DefaultMatchTimeout = 2 * scriptTime }
 
 // inSandbox runs work within the limits. Work has its own goroutine because a
 // built-in function, such as a slow regular expression, cannot be interrupted.
@@ -95,14 +83,10 @@ func heapSize() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// prelude gives templates their lower-case math, lets transforms.js export in
-// CommonJS's way, and returns a stringify that refuses what JSON would turn into null.
-var prelude = goja.MustCompile("prelude", `
-	var math = Math, module = {exports: {}}, exports = module.exports, console = {log() {}, warn() {}, error() {}};
-	(value => JSON.stringify(value, (key, item) => {
-		if (typeof item === "number" && !isFinite(item)) throw new RangeError((key || "the result") + " is " + item);
-		return item;
-	}))`, false)
+//go:embed prelude.js
+var preludeSource string
+
+var prelude = goja.MustCompile("", preludeSource, false)
 
 func newSandbox() *sandbox {
 	box := &sandbox{runtime: goja.New()}
@@ -116,7 +100,7 @@ func newSandbox() *sandbox {
 
 // copyIn copies parameters by way of JSON, so that scripts hold no Go value.
 func (s *sandbox) copyIn(values plugin.Values) (*goja.Object, error) {
-	copied, err := s.parse(goja.Undefined(), s.runtime.ToValue(spell(values)))
+	copied, err := s.parse(goja.Undefined(), s.runtime.ToValue(spell(object(values))))
 	if err != nil {
 		return nil, err
 	}
@@ -145,16 +129,15 @@ func (s *sandbox) copyOut(result goja.Value, err error) (any, error) {
 	if err == nil {
 		result, err = s.stringify(goja.Undefined(), result)
 	}
-	if _, overflowed := errors.AsType[*goja.StackOverflowError](err); overflowed {
-		return nil, fmt.Errorf("calls are nested deeper than %d", scriptCallDepth)
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, explainFailure(err)
 	}
 	if goja.IsUndefined(result) || result.String() == "null" {
 		return nil, errors.New("it gave no value")
 	}
 	var value any
-	decoder := json.NewDecoder(bytes.NewReader([]byte(result.String())))
+	decoder := json.NewDecoder(strings.NewReader(result.String()))
 	decoder.UseNumber()
-	return value, decoder.Decode(&value)
+	err = decoder.Decode(&value)
+	return value, err
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
-	"github.com/dop251/goja/parser"
 
 	"hri_bridge/internal/diag"
 	"hri_bridge/internal/plugin"
@@ -20,29 +19,38 @@ var errNoFunction = errors.New("no such function")
 var exportKeyword = regexp.MustCompile(`(?m)^[ \t]*export[ \t]+(default[ \t]+)?`)
 
 // script is a transforms.js. A nil script has no functions.
-type script struct {
-	file    string
-	program *goja.Program
+type script struct{ program *goja.Program }
+
+// CheckScript reports why a transforms.js does not load, as a diag.List.
+func CheckScript(source *diag.Text) error {
+	_, err := compileScript(source)
+	return err
 }
 
+// compileScript also runs the script's top level, to see that it can be run.
 func compileScript(source *diag.Text) (*script, error) {
 	if source == nil {
 		return nil, nil
 	}
-	plain := exportKeyword.ReplaceAllStringFunc(source.Contents, func(keyword string) string {
-		return strings.Repeat(" ", len(keyword))
-	})
-	program, err := compileJavaScript(source.File, plain)
-	var problems diag.List
-	if syntax, ok := errors.AsType[parser.ErrorList](err); ok {
-		// The errors after the first mostly follow from it.
-		problems.Errorf(source.At(syntax[0].Offset), "%s", syntax[0].Message)
-	} else if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
-		problems.Errorf(source.At(syntax.Offset), "%s", syntax.Message)
-	} else if err != nil {
-		problems.Errorf(diag.Start(source.File), "%v", err)
+	if err := source.CheckUTF8(); err != nil {
+		return nil, err
 	}
-	return &script{source.File, program}, problems.Err()
+	program, err := compileJavaScript(source.File, exportKeyword.ReplaceAllStringFunc(source.Contents, func(keyword string) string {
+		return strings.Repeat(" ", len(keyword))
+	}))
+	if err == nil {
+		_, err = inSandbox(context.Background(), func(box *sandbox) (any, error) { return nil, box.load(program) })
+	}
+	if err == nil {
+		return &script{program}, nil
+	}
+	at := diag.Start(source.File)
+	if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok {
+		at, err = source.At(syntax.Offset), errors.New("not valid JavaScript: "+syntax.Message)
+	} else if failure, ok := errors.AsType[*thrown](err); ok && failure.at.File == source.File {
+		at, err = failure.at, errors.New(failure.message)
+	}
+	return nil, diag.List{{Position: at, Severity: diag.Error, Message: err.Error()}}
 }
 
 // function finds a declared or exported function, and returns the way to call it.
@@ -50,32 +58,39 @@ func (s *script) function(name string) (payloadFunc, error) {
 	if s == nil || !parameterName.MatchString(name) {
 		return nil, errNoFunction
 	}
-	lookup, err := compileExpression(fmt.Sprintf(`typeof %[1]s === "function" ? %[1]s : module.exports.%[1]s`, name))
+	// A keyword cannot be declared, but it can be exported.
+	lookup, err := compileExpression(fmt.Sprintf(`Object.hasOwn(module.exports, %q) ? module.exports[%[1]q] : eval(%[1]q)`, name))
 	if err != nil {
-		return nil, errNoFunction
+		return nil, err
 	}
-	load := func(box *sandbox) (goja.Callable, error) {
-		if _, err := box.runtime.RunProgram(s.program); err != nil {
+	find := func(box *sandbox) (goja.Callable, error) {
+		builtIn := box.runtime.Get(name)
+		if err := box.load(s.program); err != nil {
 			return nil, &ScriptError{err}
 		}
 		found, _ := box.runtime.RunProgram(lookup) // A failure leaves nothing callable.
-		if function, ok := goja.AssertFunction(found); ok {
+		if function, ok := goja.AssertFunction(found); ok && (builtIn == nil || !found.SameAs(builtIn)) {
 			return function, nil
 		}
 		return nil, errNoFunction
 	}
-	if _, err := inSandbox(context.Background(), func(box *sandbox) (any, error) { return load(box) }); err != nil {
-		return nil, fmt.Errorf("%s: %w", s.file, err)
+	if _, err := inSandbox(context.Background(), func(box *sandbox) (any, error) { return find(box) }); err != nil {
+		return nil, err
 	}
 	return func(ctx context.Context, values plugin.Values) (any, error) {
 		return inSandbox(ctx, func(box *sandbox) (any, error) {
-			function, err := load(box)
+			function, err := find(box)
 			if err != nil {
 				return nil, err
 			}
 			return box.call(name, function, values)
 		})
 	}, nil
+}
+
+func (s *sandbox) load(program *goja.Program) error {
+	_, err := s.runtime.RunProgram(program)
+	return explainFailure(err)
 }
 
 func (s *sandbox) call(name string, function goja.Callable, values plugin.Values) (any, error) {

@@ -3,7 +3,6 @@ package mapping
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"hri_bridge/internal/diag"
 	"hri_bridge/internal/document"
 	"hri_bridge/internal/plugin"
 )
@@ -73,9 +73,27 @@ func (c *compiler) compileValue(node *document.Node, into *template) any {
 	for _, hole := range parsed.holes {
 		if into.scripted = into.scripted || hole.program != nil; hole.program == nil {
 			c.requireParameter(node.Position, hole.source)
+		} else {
+			c.checkVariables(node.Position, hole)
 		}
 	}
 	return parsed
+}
+
+var unknownVariable = regexp.MustCompile(`^ReferenceError: (\S+) is not defined$`)
+
+// checkVariables tries an expression on the defaults, so that a misspelt name is found before a trial.
+// Any other failure may not happen with a request's parameters.
+func (c *compiler) checkVariables(at diag.Position, expression hole) {
+	_, err := inSandbox(context.Background(), func(box *sandbox) (any, error) {
+		if err := box.declare(c.Parameters.Names(), c.Parameters.Defaults()); err != nil {
+			return nil, err
+		}
+		return box.evaluate(expression.program)
+	})
+	if match := unknownVariable.FindStringSubmatch(fmt.Sprint(err)); match != nil {
+		c.requireParameter(at, match[1])
+	}
 }
 
 func parseText(source string, isParameter func(string) bool) (*text, error) {
@@ -169,7 +187,7 @@ func (h hole) value(values plugin.Values, sandbox *sandbox) (any, error) {
 	if h.program != nil {
 		value, err := sandbox.evaluate(h.program)
 		if err != nil {
-			return nil, &ScriptError{errors.New("{{" + h.source + "}}: " + err.Error())}
+			return nil, &ScriptError{fmt.Errorf("{{%.60s}}: %w", h.source, err)}
 		}
 		return value, nil
 	}
@@ -186,15 +204,6 @@ func negate(number json.Number) json.Number {
 		return json.Number(digits)
 	}
 	return "-" + number
-}
-
-// spell writes a value into text.
-func spell(value any) string {
-	if text, ok := value.(string); ok {
-		return text
-	}
-	spelled, _ := json.Marshal(value) // It came from JSON.
-	return string(spelled)
 }
 
 func with(values plugin.Values, name string, value any) plugin.Values {

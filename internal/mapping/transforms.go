@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"context"
+	"encoding/json"
 	"math"
 
 	"hri_bridge/internal/plugin"
@@ -26,9 +27,11 @@ func (t transform) apply(_ context.Context, values plugin.Values) (any, error) {
 	return message, nil
 }
 
+const zero = json.Number("0")
+
 var (
 	toTwist = transform{make: func(v plugin.Values) (object, error) {
-		return object{"linear": object{"x": or(v["linear"], 0)}, "angular": object{"z": or(v["angular"], 0)}}, nil
+		return object{"linear": object{"x": or(v["linear"], zero)}, "angular": object{"z": or(v["angular"], zero)}}, nil
 	}}
 	toSpeech = transform{[]string{"text"}, func(v plugin.Values) (object, error) {
 		return object{"data": v["text"]}, nil
@@ -45,7 +48,7 @@ var (
 		return jointAngles([]any{v["joint_name"]}, []any{v["angle"]}, or(v["speed"], 0.2)), nil
 	}}
 	toHeadMovement = transform{make: func(v plugin.Values) (object, error) {
-		angles := []any{or(v["yaw"], 0), or(v["pitch"], 0)}
+		angles := []any{or(v["yaw"], zero), or(v["pitch"], zero)}
 		return jointAngles([]any{"HeadYaw", "HeadPitch"}, angles, or(v["speed"], 0.3)), nil
 	}}
 	toPoseStamped = transform{[]string{"x", "y"}, func(v plugin.Values) (object, error) {

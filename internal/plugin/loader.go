@@ -11,9 +11,11 @@ import (
 	"hri_bridge/internal/document"
 )
 
+// The names that tell these files apart.
 const (
-	repositoryName = "repository.json"
-	indexName      = "index.json"
+	ScriptName     = "transforms.js"
+	RepositoryName = "repository.json"
+	IndexName      = "index.json"
 	pluginsFolder  = "plugins"
 )
 
@@ -50,9 +52,9 @@ func (l *Loader) Load(path string) {
 		if !l.loadFolder(path) {
 			l.Problems.Errorf(diag.Start(path), "this folder holds no plugin")
 		}
-	case filepath.Base(path) == repositoryName:
+	case filepath.Base(path) == RepositoryName:
 		l.loadRepository(filepath.Dir(path))
-	case filepath.Base(path) == indexName:
+	case filepath.Base(path) == IndexName:
 		l.loadIndex(path, l.repositoryAround(path))
 	default:
 		l.loadFile(path, l.repositoryAround(path))
@@ -66,16 +68,16 @@ func exists(path string) bool {
 
 // IsRepository reports whether a folder's plugins are those that an index lists.
 func IsRepository(dir string) bool {
-	return exists(filepath.Join(dir, repositoryName)) || exists(filepath.Join(dir, indexName))
+	return exists(filepath.Join(dir, RepositoryName)) || exists(filepath.Join(dir, IndexName))
 }
 
 // loadFolder reports whether it met anything that is, or may be, a plugin.
 func (l *Loader) loadFolder(dir string) (found bool) {
-	if exists(filepath.Join(dir, repositoryName)) {
+	if exists(filepath.Join(dir, RepositoryName)) {
 		l.loadRepository(dir)
 		return true
 	}
-	if index := filepath.Join(dir, indexName); exists(index) {
+	if index := filepath.Join(dir, IndexName); exists(index) {
 		l.Load(index)
 		return true
 	}
@@ -101,23 +103,24 @@ func (l *Loader) loadFolder(dir string) (found bool) {
 
 // repositoryAround keeps a repository's trust with its plugins, however they are named.
 func (l *Loader) repositoryAround(file string) *repository {
-	root, err := document.ReadJSON(filepath.Join(filepath.Dir(file), "..", repositoryName))
-	if err != nil {
+	path := filepath.Join(filepath.Dir(file), "..", RepositoryName)
+	if !exists(path) {
 		return nil
 	}
+	root, _ := document.ReadJSON(path) // A broken repository vouches for nothing.
 	trust, _ := ParseTrust(root.Get("trust").Text())
 	return &repository{trust}
 }
 
 func (l *Loader) loadRepository(dir string) {
-	if root := l.read(filepath.Join(dir, repositoryName)); root != nil {
+	if root := l.read(filepath.Join(dir, RepositoryName)); root != nil {
 		checkAPI(root, "apiVersion", &l.Problems)
 		checkAPI(root, "pluginApiVersion", &l.Problems)
 		l.checkStudio(root.Get("compatibility", "hristudio", "min"), ">=", &l.Problems)
 		l.checkDistribution(root.Get("compatibility", "ros2", "distributions"), &l.Problems)
 		warnOfDepartures(root, repositorySchema(), l.Problems.Only(diag.Error), &l.Problems)
 	}
-	l.Load(filepath.Join(dir, pluginsFolder, indexName))
+	l.Load(filepath.Join(dir, pluginsFolder, IndexName))
 }
 
 func (l *Loader) loadIndex(path string, repository *repository) {
@@ -158,25 +161,25 @@ func (l *Loader) loadFile(path string, repository *repository) {
 	for _, other := range l.Plugins {
 		if other.RobotID == plugin.RobotID {
 			l.Problems.Errorf(plugin.Position, "robotId %q is also defined at %s", plugin.RobotID, other.Position)
+			l.Problems = append(l.Problems, plugin.actionErrors()...)
 			return
 		}
 	}
 	l.Plugins = append(l.Plugins, plugin)
 }
 
+// HasRead reports whether a file has been read, whatever came of it.
+func (l *Loader) HasRead(path string) bool { return l.seen[diag.Identity(path)] }
+
 // read returns nil for a file that is broken or has been read before.
 func (l *Loader) read(path string) *document.Node {
-	identity, _ := filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(identity); err == nil {
-		identity = resolved
-	}
-	if l.seen[identity] {
+	if l.HasRead(path) {
 		return nil
 	}
 	if l.seen == nil {
 		l.seen = make(map[string]bool)
 	}
-	l.seen[identity] = true
+	l.seen[diag.Identity(path)] = true
 	root, err := document.ReadJSON(path)
 	if err != nil {
 		l.Problems.AddError(diag.Start(path), err)

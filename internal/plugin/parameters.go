@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +33,7 @@ type Parameters struct {
 	// Schema is as written, or that of no parameters.
 	Schema   *document.Node
 	compiled *document.Schema
+	flat     flatSchema
 }
 
 func compileParameters(schema *document.Node, problems *diag.List) (*Parameters, error) {
@@ -50,9 +50,8 @@ func compileParameters(schema *document.Node, problems *diag.List) (*Parameters,
 			return parameters, fmt.Errorf("%q is required but is not among the properties", name.Text())
 		}
 	}
-	defaults := make(map[string]any)
-	fillDefaults(schema, defaults)
-	for _, violation := range parameters.compiled.Check(defaults) {
+	parameters.flat = flatten(schema)
+	for _, violation := range parameters.compiled.Check(map[string]any(parameters.Defaults())) {
 		if len(violation.Path) > 0 {
 			problems.Warnf(schema.At("properties", violation.Path[0], "default"), "this default will be refused: %s", violation)
 		}
@@ -68,12 +67,22 @@ func (p *Parameters) Names() []string {
 	return nil
 }
 
+// Defaults are the values of the parameters that have one.
+func (p *Parameters) Defaults() Values {
+	defaults := make(map[string]any)
+	fillDefaults(p.Schema, defaults)
+	return defaults
+}
+
 // Property is one parameter's schema, or nil.
 func (p *Parameters) Property(name string) *document.Node { return p.Schema.Get("properties", name) }
 
 // Bind reads a request's parameters, fills in defaults and validates them.
 // Its error names every wrong parameter and what is allowed.
 func (p *Parameters) Bind(text []byte) (Values, error) {
+	if values := p.flat.bind(text); values != nil {
+		return values, nil
+	}
 	if len(text) > MaxParametersSize {
 		return nil, fmt.Errorf("the parameters are larger than the limit of %d KiB", MaxParametersSize>>10)
 	}
@@ -81,7 +90,7 @@ func (p *Parameters) Bind(text []byte) (Values, error) {
 	if len(bytes.TrimSpace(text)) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(text))
 		decoder.UseNumber()
-		if decoder.Decode(&values) != nil || decoder.More() {
+		if decoder.Decode(&values) != nil || len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 			return nil, fmt.Errorf("parameters: want a JSON object, got %.40s", text)
 		}
 	}
@@ -107,13 +116,11 @@ func (p *Parameters) Bind(text []byte) (Values, error) {
 	return nil, errors.New(strings.Join(messages[:min(len(messages), mostShown)], "; "))
 }
 
-// errUnreadable marks values that the validator must not be given: it reads
-// numbers exactly, so 1e999999999 would keep it busy for minutes.
+// errUnreadable marks values that the validator must not be given.
 var errUnreadable = errors.New("this cannot be read")
 
 // vet refuses names that the schema lacks, and values too extreme to validate.
 func vet(schema *document.Node, value any, path []string) (problems []error) {
-	const longestNumber = 64
 	refuse := func(why string) []error {
 		return []error{fmt.Errorf("%s: %w: %s", document.SpellPath(path), errUnreadable, why)}
 	}
@@ -122,9 +129,8 @@ func vet(schema *document.Node, value any, path []string) (problems []error) {
 	}
 	switch value := value.(type) {
 	case json.Number:
-		_, exponent, _ := strings.Cut(strings.ToLower(string(value)), "e")
-		if number, _ := value.Float64(); math.IsInf(number, 0) || len(value) > longestNumber || len(exponent) > len("-308") {
-			return refuse("the number is too large or too long")
+		if err := document.CheckNumber(value); err != nil {
+			return refuse(err.Error())
 		}
 	case []any:
 		for i, item := range value {

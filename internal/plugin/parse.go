@@ -12,8 +12,6 @@ import (
 	"hri_bridge/internal/ros/names"
 )
 
-const scriptName = "transforms.js"
-
 var pluginSchema = document.Shipped("plugin")
 
 // LooksLikePlugin tells a plugin from other JSON, even when it is broken.
@@ -41,19 +39,22 @@ func (l *Loader) parse(root *document.Node, repository *repository) *Plugin {
 	l.checkVersions(root, &problems)
 	readNames(root.Get("ros2Config"), plugin, &problems)
 	readActions(root, plugin, &problems)
-	plugin.Script = readScript(filepath.Join(filepath.Dir(root.Position.File), scriptName), &problems)
+	plugin.Script = readScript(filepath.Join(filepath.Dir(root.Position.File), ScriptName), &problems)
 
-	explained := problems.Only(diag.Error)
-	for _, action := range plugin.Actions {
-		explained = append(explained, action.Errors...)
-	}
-	warnOfDepartures(root, pluginSchema(), explained, &problems)
+	warnOfDepartures(root, pluginSchema(), append(problems.Only(diag.Error), plugin.actionErrors()...), &problems)
 	if problems.Err() != nil {
 		// Its actions' errors would otherwise never be seen.
-		problems = append(problems, explained...)
+		problems = append(problems, plugin.actionErrors()...)
 		return nil
 	}
 	return plugin
+}
+
+func (p *Plugin) actionErrors() (errs diag.List) {
+	for _, action := range p.Actions {
+		errs = append(errs, action.Errors...)
+	}
+	return errs
 }
 
 // warnOfDepartures reports what breaks the schema, except where an error already says more.
@@ -62,9 +63,9 @@ func warnOfDepartures(root *document.Node, schema *document.Schema, explained di
 	for _, problem := range explained {
 		places[problem.Position] = true
 	}
-	for _, violation := range schema.Check(root.Value) {
-		if at := root.At(violation.Path...); !places[at] {
-			problems.Warnf(at, "%s", violation)
+	for _, departure := range schema.Problems(root, diag.Warning) {
+		if !places[departure.Position] {
+			*problems = append(*problems, departure)
 		}
 	}
 }
@@ -102,9 +103,6 @@ func readScript(path string, problems *diag.List) *diag.Text {
 		return nil
 	}
 	script, err := diag.ReadFile(path)
-	if err == nil {
-		err = script.CheckUTF8()
-	}
 	if err != nil {
 		problems.AddError(diag.Start(path), err)
 		return nil
