@@ -80,8 +80,11 @@ func (c *ActionClient) WaitForServer(ctx context.Context) error {
 
 // Send sends a goal; ctx bounds only that. onFeedback, if set, is a handler.
 func (c *ActionClient) Send(ctx context.Context, sample []byte, onFeedback func(feedback []byte)) (*Goal, error) {
-	if err := c.feedback.Settle(ctx); err != nil {
-		return nil, err
+	// What a server is sent before it has discovered the sender may be lost, and a cancellation must not be.
+	for _, settle := range []func(context.Context) error{c.feedback.Settle, c.cancelGoal.Settle, c.getResult.Settle} {
+		if err := settle(ctx); err != nil {
+			return nil, err
+		}
 	}
 	wanted, cancel := context.WithCancel(context.Background())
 	goal := &Goal{onFeedback: onFeedback, cancel: cancel, accepted: make(chan struct{}), done: make(chan struct{})}
@@ -133,14 +136,21 @@ func (c *ActionClient) follow(wanted context.Context, goal *Goal) error {
 	if err != nil {
 		return err
 	}
-	if from := wire.NewReader(answer); from.Unsigned(1) == 0 {
+	from := wire.NewReader(answer)
+	if accepted := from.Unsigned(1) != 0; from.Err() != nil {
+		return fmt.Errorf("the action server's answer to the goal: %w", from.Err())
+	} else if !accepted {
 		return ErrGoalRejected
 	}
 	close(goal.accepted)
-	if goal.result, err = c.getResult.Call(ctx, goal.id.start().Sample); err != nil {
+	goal.result, err = c.getResult.Call(ctx, goal.id.start().Sample)
+	if errors.Is(err, ErrNoServer) {
+		// ErrNoServer would tell the caller that nothing was sent.
+		return fmt.Errorf("%s: %w", c.getResult.service, ErrServerGone)
+	} else if err != nil {
 		return err
 	}
-	from := wire.NewReader(goal.result)
+	from = wire.NewReader(goal.result)
 	if goal.status = GoalStatus(from.Signed(1)); !goal.status.IsFinal() {
 		return fmt.Errorf("the action server lost the goal: its result is %s", goal.status)
 	}

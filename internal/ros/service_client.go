@@ -20,6 +20,10 @@ import (
 // lastWordsTime lets a reply arrive that was sent just before its server left.
 const lastWordsTime = 100 * time.Millisecond
 
+// untilWithdrawn keeps resending a request for as long as its caller waits,
+// through any outage that the server's lease survives.
+const untilWithdrawn = 24 * time.Hour
+
 // Failures of a call.
 var (
 	ErrNoServer   = errors.New("no server")
@@ -130,7 +134,7 @@ func (c *Client) Send(ctx context.Context, request []byte) (*Call, error) {
 		call.key = callKey{vendor, sequence}
 		c.pending[call.key] = call
 	}
-	options := dds.WriteOptions{OnlyVendor: vendor}
+	options := dds.WriteOptions{OnlyVendor: vendor, Patience: untilWithdrawn}
 	if vendor == dds.Cyclone {
 		register(c.numbered.Add(1))
 		request = withCallHeader(request, newCallHeader(c.id, call.key.sequence))
@@ -153,15 +157,15 @@ func (c *Client) Call(ctx context.Context, request []byte) ([]byte, error) {
 	return call.Wait(ctx)
 }
 
-// Wait returns the reply. If ctx ends first, the request is withdrawn, so
-// that a server which lacks it never gets it late.
+// Wait returns the reply. However it ends, the request is withdrawn, so that a
+// server which lacks it never gets it late.
 func (c *Call) Wait(ctx context.Context) ([]byte, error) {
 	select {
 	case <-c.done:
 	case <-ctx.Done():
 		c.client.finish(c.key, nil, context.Cause(ctx))
-		c.Withdraw()
 	}
+	c.Withdraw()
 	return c.reply, c.err
 }
 

@@ -22,6 +22,8 @@ const (
 	maxRequestBacklog = 4096
 	// callerTime is how long a reply waits for its caller's reader to be discovered.
 	callerTime = 3 * time.Second
+	// replyTime is how long a reply is resent. It outlasts any outage that the caller's lease survives.
+	replyTime = time.Minute
 )
 
 // Handler takes a request. It may answer later, from any goroutine, by calling
@@ -156,7 +158,7 @@ func (s *Server) send(to caller, response []byte) {
 	if vendor == dds.Cyclone {
 		response = withCallHeader(response, to.header)
 	}
-	_, err := s.replies.Write(response, dds.WriteOptions{Related: to.identity, OnlyVendor: vendor})
+	_, err := s.replies.Write(response, dds.WriteOptions{Related: to.identity, OnlyVendor: vendor, Patience: replyTime})
 	if err != nil && !errors.Is(err, ErrClosed) {
 		s.node.conf.Log.Warn("cannot reply", zap.String("service", s.service), zap.Error(err))
 	}

@@ -17,6 +17,9 @@ func borrow(data *C.uint8_t, size C.size_t) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(data)), size)
 }
 
+//export hriBeforeCycloneDatagram
+func hriBeforeCycloneDatagram(data *C.uint8_t, size C.size_t) { translateGoodbyes(borrow(data, size)) }
+
 //export hriOnDatagram
 func hriOnDatagram(owner C.uintptr_t, data *C.uint8_t, size C.size_t) {
 	participant := cgo.Handle(owner).Value().(*Participant)
@@ -33,7 +36,7 @@ func hriOnEndpoint(owner C.uintptr_t, guid *C.hri_guid, endpoint *C.hri_endpoint
 
 //export hriOnParticipantGone
 func hriOnParticipantGone(owner C.uintptr_t, guid *C.hri_guid) {
-	cgo.Handle(owner).Value().(*Participant).conf.OnParticipantGone(guidFromC(guid).Prefix())
+	cgo.Handle(owner).Value().(*Participant).onParticipantGone(guidFromC(guid).Prefix())
 }
 
 //export hriOnMatch

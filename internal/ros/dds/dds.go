@@ -9,8 +9,8 @@
 // Handlers run on Fast DDS's threads, with its locks held. They must not block
 // and must not open, write to or close anything here.
 //
-// Lock order: Writer.io, then Fast DDS's locks, then any of the mutexes named
-// mu. No mu is held across a call into C.
+// Lock order: Writer.io, then Fast DDS's locks, then a writer's or reader's
+// mu, then the participant's. No mu is held across a call into C.
 package dds
 
 // #cgo CXXFLAGS: -std=c++17 -Wall -Wno-deprecated-declarations

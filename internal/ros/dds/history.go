@@ -29,11 +29,24 @@ func (h *history) add(delivery *Delivery) {
 	h.bytes += delivery.size
 }
 
-// needsTrimming says that waiting for the next sweep would hold too much, or
-// show a new reader more than the latched depth.
+// needsTrimming says that waiting for the next sweep would hold too much.
 func (h *history) needsTrimming() bool {
 	return h.overLimit(len(h.samples)) || h.retain > 0 && len(h.samples) > h.retain && h.samples[0].waiting == 0
 }
+
+// oldestLatched is the first sample for readers that come later, or 0 for
+// none. Older ones are kept only for the readers that lack them.
+func (h *history) oldestLatched() (sequence int64) {
+	for i, kept := len(h.samples)-1, 0; i >= 0 && kept < h.retain; i-- {
+		if latchable(h.samples[i]) {
+			sequence = h.samples[i].sequence
+			kept++
+		}
+	}
+	return sequence
+}
+
+func latchable(sample *Delivery) bool { return sample.size > 0 && !sample.withdrawn }
 
 func (h *history) overLimit(samples int) bool {
 	return samples > 1 && (samples > maxHistorySamples || h.bytes > maxHistoryBytes)
@@ -78,7 +91,6 @@ func (h *history) awaitsAny() bool {
 // trim drops what is no longer needed. It returns those sequence numbers, and
 // when to trim again.
 func (h *history) trim(now time.Time) (removed []int64, next time.Time) {
-	latchable := func(sample *Delivery) bool { return sample.size > 0 && !sample.withdrawn }
 	newer, count := 0, len(h.samples)
 	for _, sample := range h.samples {
 		if latchable(sample) {

@@ -14,18 +14,20 @@ import (
 //   - A reliable Cyclone reader skips everything before the first heartbeat it
 //     sees, and acknowledges it all the same. Its acknowledgements count only
 //     once it has answered a heartbeat, which an empty sample provokes.
-//   - A best-effort reader never answers, so it is given settleTime.
+//   - A best-effort reader never answers, so it is given time (see acquaintance.go).
 const (
-	settleTime = 200 * time.Millisecond
 	// A reader that does not answer holds samples up for this long, once.
 	answerTimeAlone       = 2 * time.Second
 	answerTimeAmongOthers = 500 * time.Millisecond
+	// probeTime keeps the heartbeats going until the reader answers or leaves.
+	probeTime = time.Hour
 )
 
 type matchedReader struct {
 	reliable, own bool
 	// listening says that the reader will get, and truthfully acknowledge, the next sample.
 	listening bool
+	matched   time.Time
 	// waitUntil is zero while a reliable reader has not been probed.
 	waitUntil time.Time
 }
@@ -34,11 +36,9 @@ func (w *Writer) onMatch(guid GUID, matched bool) {
 	reader := &matchedReader{
 		reliable: w.conf.Topic.QoS.Reliable && w.participant.isReliableReader(guid),
 		own:      guid.Prefix() == w.participant.GUID().Prefix(),
+		matched:  time.Now(),
 	}
 	reader.listening = reader.own || reader.reliable && guid.Vendor() == FastDDS
-	if !reader.reliable {
-		reader.waitUntil = time.Now().Add(settleTime)
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if matched {
@@ -90,10 +90,10 @@ func (w *Writer) Settled() bool {
 // Settle waits until every matched reader knows of this writer, or has had
 // its time to, so that the next sample is not lost to discovery.
 func (w *Writer) Settle(ctx context.Context) error {
-	return waitOut(ctx, &w.changed, func() time.Time {
+	return w.participant.waitOut(ctx, &w.changed, func() time.Time {
 		until, probe := w.unsettled(true)
 		if probe {
-			if _, err := w.Write(nil, WriteOptions{}); err != nil {
+			if _, err := w.Write(nil, WriteOptions{Patience: probeTime}); err != nil {
 				return time.Time{}
 			}
 		}
@@ -106,11 +106,13 @@ func (w *Writer) Settle(ctx context.Context) error {
 func (w *Writer) unsettled(probing bool) (until time.Time, unprobed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, reader := range w.readers {
+	for guid, reader := range w.readers {
 		if reader.listening {
 			continue
 		}
-		if reader.waitUntil.IsZero() {
+		if !reader.reliable {
+			reader.waitUntil = w.participant.presumedKnownAt(guid.Prefix(), publicationsWriter, reader.matched)
+		} else if reader.waitUntil.IsZero() {
 			unprobed = true
 			if probing {
 				reader.waitUntil = time.Now().Add(w.answerTimeLocked())
@@ -142,15 +144,16 @@ func (w *Writer) Flush(ctx context.Context) error {
 }
 
 // waitOut returns when the time that until gives has passed, asking again at each change.
-func waitOut(ctx context.Context, changed *syncx.Signal, until func() time.Time) error {
+func (p *Participant) waitOut(ctx context.Context, changed *syncx.Signal, until func() time.Time) error {
 	for {
-		next := changed.Next()
+		next, acquainted := changed.Next(), p.acquainted.Next()
 		remaining := time.Until(until())
 		if remaining <= 0 {
 			return nil
 		}
 		select {
 		case <-next:
+		case <-acquainted:
 		case <-time.After(remaining):
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -10,7 +10,10 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
+
+	"hri_bridge/internal/syncx"
 )
 
 // Network says where a participant looks for others.
@@ -58,6 +61,9 @@ type Participant struct {
 	reliableReaders map[GUID]bool
 	writers         map[entity]*Writer
 	readers         map[entity]*Reader
+	// acquaintances holds when each participant first answered one of our discovery writers.
+	acquaintances map[acquaintance]time.Time
+	acquainted    syncx.Signal
 }
 
 // NewParticipant joins a domain. Handlers may be called before it returns.
@@ -67,6 +73,7 @@ func NewParticipant(conf ParticipantConf) (*Participant, error) {
 		reliableReaders: make(map[GUID]bool),
 		writers:         make(map[entity]*Writer),
 		readers:         make(map[entity]*Reader),
+		acquaintances:   make(map[acquaintance]time.Time),
 	}
 	p.handle = cgo.NewHandle(p)
 	peers, servers := addressesToC(conf.Network.Peers), addressesToC(conf.Network.Servers)
@@ -160,6 +167,10 @@ func (p *Participant) isReliableReader(reader GUID) bool {
 }
 
 func (p *Participant) onAck(id entity, reader GUID, next int64) {
+	if id == publicationsWriter || id == subscriptionsWriter {
+		p.onDiscoveryAck(acquaintance{reader.Prefix(), id})
+		return
+	}
 	p.mu.RLock()
 	writer := p.writers[id]
 	p.mu.RUnlock()

@@ -37,8 +37,8 @@ type Reader struct {
 	destroyed   sync.Once
 
 	mu sync.Mutex
-	// writers holds when each matched writer is taken to know of this reader:
-	// at its first heartbeat, or after settleTime.
+	// writers holds when each writer was matched, until its first heartbeat
+	// shows that it knows of this reader.
 	writers map[GUID]time.Time
 	changed syncx.Signal
 }
@@ -46,21 +46,26 @@ type Reader struct {
 // NewReader opens a reader. Handlers may be called before it returns.
 func (p *Participant) NewReader(conf ReaderConf) (*Reader, error) {
 	r := &Reader{participant: p, conf: conf, writers: make(map[GUID]time.Time)}
-	r.handle = cgo.NewHandle(r)
 	err := p.open(conf.Topic, func(endpoint C.hri_endpoint) error {
 		var native *C.hri_reader
 		var guid C.hri_guid
+		r.handle = cgo.NewHandle(r)
 		if err := errorFromC(C.hri_reader_open(p.native, C.uintptr_t(r.handle), endpoint, &native, &guid)); err != nil {
+			r.handle.Delete()
 			return err
 		}
 		r.native, r.guid = native, guidFromC(&guid)
 		p.mu.Lock()
-		defer p.mu.Unlock()
 		p.readers[r.guid.entity()] = r
-		return nil
+		p.mu.Unlock()
+		// Only now, so that the first heartbeat finds its reader.
+		err := errorFromC(C.hri_reader_announce(p.native, native))
+		if err != nil {
+			r.destroy()
+		}
+		return err
 	})
 	if err != nil {
-		r.handle.Delete()
 		return nil, err
 	}
 	return r, nil
@@ -83,11 +88,14 @@ func (r *Reader) Writers() []GUID {
 // Settle waits until every matched writer knows of this reader, so that what
 // it writes next is not lost to discovery.
 func (r *Reader) Settle(ctx context.Context) error {
-	return waitOut(ctx, &r.changed, func() (latest time.Time) {
+	return r.participant.waitOut(ctx, &r.changed, func() (latest time.Time) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		for _, known := range r.writers {
-			if known.After(latest) {
+		for writer, matched := range r.writers {
+			if matched.IsZero() {
+				continue
+			}
+			if known := r.participant.presumedKnownAt(writer.Prefix(), subscriptionsWriter, matched); known.After(latest) {
 				latest = known
 			}
 		}
@@ -115,7 +123,7 @@ func (r *Reader) destroy() {
 func (r *Reader) onMatch(writer GUID, matched bool) {
 	r.mu.Lock()
 	if matched {
-		r.writers[writer] = time.Now().Add(settleTime)
+		r.writers[writer] = time.Now()
 	} else {
 		delete(r.writers, writer)
 	}

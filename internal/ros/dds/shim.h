@@ -53,6 +53,7 @@ typedef struct {
 typedef struct {
   hri_identity related;  // ignored when its GUID is zero
   uint16_t only_vendor;  // 0 for every reader
+  int64_t latched_from;  // the oldest sample that readers which come later get, or 0 for none
 } hri_write_options;
 
 const char *hri_version(void);
@@ -62,8 +63,10 @@ char *hri_participant_open(uintptr_t owner, hri_network network, const hri_addre
                            const hri_address *servers, hri_participant **out, hri_guid *guid);
 void hri_participant_close(hri_participant *participant);
 
-char *hri_writer_open(hri_participant *participant, uintptr_t owner, hri_endpoint endpoint, bool latching,
-                      int64_t heartbeat_period, hri_writer **out, hri_guid *guid);
+// An endpoint matches nobody until it is announced.
+char *hri_writer_open(hri_participant *participant, uintptr_t owner, hri_endpoint endpoint, int64_t heartbeat_period,
+                      hri_writer **out, hri_guid *guid);
+char *hri_writer_announce(hri_participant *participant, hri_writer *writer);
 // Uses up one sequence number. A sample of size 0 is sent to nobody.
 char *hri_writer_write(hri_writer *writer, const uint8_t *data, size_t size, hri_write_options options);
 void hri_writer_remove(hri_writer *writer, const int64_t *sequences, size_t count);
@@ -71,9 +74,11 @@ void hri_writer_close(hri_writer *writer);
 
 char *hri_reader_open(hri_participant *participant, uintptr_t owner, hri_endpoint endpoint, hri_reader **out,
                       hri_guid *guid);
+char *hri_reader_announce(hri_participant *participant, hri_reader *reader);
 void hri_reader_close(hri_reader *reader);
 
 // Implemented in Go and called on Fast DDS's threads. Pointers are valid during the call only.
+void hriBeforeCycloneDatagram(uint8_t *data, size_t size);
 void hriOnDatagram(uintptr_t participant, uint8_t *data, size_t size);
 void hriOnEndpoint(uintptr_t participant, hri_guid *guid, hri_endpoint *endpoint, bool writes, bool present);
 void hriOnParticipantGone(uintptr_t participant, hri_guid *guid);

@@ -76,6 +76,22 @@ inline void use_servers(rtps::DiscoverySettings &discovery, const hri_address *s
   }
 }
 
+// Some Fast DDS releases never reuse a participant id within a process, and derive ports from it,
+// so later participants would listen beyond the reach of unicast discovery. Asked for the
+// domain's first ports instead, Fast DDS moves up to the first that are free.
+inline void use_lowest_ports(rtps::RTPSParticipantAttributes &attributes, uint32_t domain) {
+  auto &builtin = attributes.builtin;
+  if (!builtin.metatrafficUnicastLocatorList.empty() || !builtin.metatrafficMulticastLocatorList.empty() ||
+      !attributes.defaultUnicastLocatorList.empty()) {
+    return;
+  }
+  const auto first = static_cast<uint16_t>(attributes.port.getUnicastPort(domain, 0));
+  const auto user = static_cast<uint16_t>(first - attributes.port.offsetd1 + attributes.port.offsetd3);
+  builtin.metatrafficMulticastLocatorList.push_back(locator_of({{239, 255, 0, 1}, 0, 0}));
+  builtin.metatrafficUnicastLocatorList.push_back(locator_of({{127, 0, 0, 1}, first, 0}));
+  attributes.defaultUnicastLocatorList.push_back(locator_of({{127, 0, 0, 1}, user, 0}));
+}
+
 inline rtps::RTPSParticipantAttributes attributes_for(const hri_network &network, const hri_address *peers,
                                                       const hri_address *servers, uintptr_t owner) {
   rtps::RTPSParticipantAttributes attributes = profile_attributes();
@@ -93,6 +109,8 @@ inline rtps::RTPSParticipantAttributes attributes_for(const hri_network &network
     // Naming a unicast locator, even the default one, is what turns multicast listening off.
     builtin.metatrafficMulticastLocatorList.clear();
     builtin.metatrafficUnicastLocatorList.push_back(rtps::Locator_t());
+  } else if (network.loopback_only) {
+    use_lowest_ports(attributes, network.domain);
   }
   if (network.alone) {
     attributes.allocation.participants.initial = attributes.allocation.participants.maximum = 1;

@@ -6,6 +6,8 @@
 
 struct hri_reader final : rtps::ReaderListener {
   uintptr_t owner = 0;
+  rtps::Topic topic;
+  dds::ReaderQos qos;
   rtps::ReaderHistory history{hri::unlimited_history(rtps::DYNAMIC_REUSABLE_MEMORY_MODE)};
   rtps::RTPSReader *native = nullptr;
 
@@ -39,9 +41,9 @@ char *hri_reader_open(hri_participant *participant, uintptr_t owner, hri_endpoin
   return hri::guarded([&] {
     auto reader = std::make_unique<hri_reader>();
     reader->owner = owner;
-    dds::ReaderQos qos;
+    reader->topic = hri::topic_of(endpoint);
     rtps::ReaderAttributes attributes;
-    hri::configure(endpoint, qos, attributes);
+    hri::configure(endpoint, reader->qos, attributes);
     // Fast DDS's 70 ms would be added to the first call of every service.
     attributes.times.HRI_SPELLING(initialAcknackDelay, initial_acknack_delay) =
         hri::duration_from_c(5 * hri::kMillisecond);
@@ -51,10 +53,15 @@ char *hri_reader_open(hri_participant *participant, uintptr_t owner, hri_endpoin
         rtps::RTPSDomain::createRTPSReader(participant->native, attributes, &reader->history, reader.get());
     hri::require(reader->native != nullptr, "Fast DDS could not create a reader");
     *guid = hri::to_c(reader->native->getGuid());
-    hri::require(
-        participant->native->HRI_SPELLING(registerReader, register_reader)(reader->native, hri::topic_of(endpoint), qos),
-        "Fast DDS could not announce a reader");
     *out = reader.release();
+  });
+}
+
+char *hri_reader_announce(hri_participant *participant, hri_reader *reader) {
+  return hri::guarded([&] {
+    hri::require(
+        participant->native->HRI_SPELLING(registerReader, register_reader)(reader->native, reader->topic, reader->qos),
+        "Fast DDS could not announce a reader");
   });
 }
 

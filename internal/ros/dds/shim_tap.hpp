@@ -30,6 +30,8 @@ class Tap final : public rtps::ChainingTransport {
 
   void receive(rtps::TransportReceiverInterface *next, const rtps::octet *data, uint32_t size,
                const rtps::Locator_t &local, const rtps::Locator_t &remote) override {
+    // Bytes 6 and 7 name the vendor. Cyclone's datagrams lie in a socket's buffer, which is ours to change.
+    if (size > 8 && data[6] == 0x01 && data[7] == 0x10) hriBeforeCycloneDatagram(const_cast<uint8_t *>(data), size);
     next->OnDataReceived(data, size, local, remote);
     hriOnDatagram(descriptor_.owner, const_cast<uint8_t *>(data), size);
   }

@@ -8,12 +8,14 @@
 
 struct hri_writer final : rtps::WriterListener, rtps::IReaderDataFilter {
   uintptr_t owner = 0;
-  bool latching = false;
+  rtps::Topic topic;
+  dds::WriterQos qos;
   rtps::WriterHistory history{hri::unlimited_history(rtps::DYNAMIC_RESERVE_MEMORY_MODE)};
   rtps::RTPSWriter *native = nullptr;
   // The sample inside hri_writer_write, and whom it is for.
   std::atomic<const rtps::CacheChange_t *> fresh{nullptr};
   std::atomic<uint16_t> only_vendor{0};
+  std::atomic<uint64_t> latched_from{0};
 
   ~hri_writer() override {
     if (native != nullptr) free(hri::guarded([&] { rtps::RTPSDomain::removeRTPSWriter(native); }));
@@ -30,20 +32,19 @@ struct hri_writer final : rtps::WriterListener, rtps::IReaderDataFilter {
   // Asked for each reader when a sample is written, and for each old sample when a transient-local reader joins.
   bool is_relevant(const rtps::CacheChange_t &change, const rtps::GUID_t &reader) const override {
     if (change.serializedPayload.length == 0) return false;
-    if (&change != fresh) return latching;
+    if (&change != fresh) return latched_from != 0 && change.sequenceNumber.to64long() >= latched_from;
     return only_vendor == 0 || only_vendor == (reader.guidPrefix.value[0] << 8 | reader.guidPrefix.value[1]);
   }
 };
 
-char *hri_writer_open(hri_participant *participant, uintptr_t owner, hri_endpoint endpoint, bool latching,
-                      int64_t heartbeat_period, hri_writer **out, hri_guid *guid) {
+char *hri_writer_open(hri_participant *participant, uintptr_t owner, hri_endpoint endpoint, int64_t heartbeat_period,
+                      hri_writer **out, hri_guid *guid) {
   return hri::guarded([&] {
     auto writer = std::make_unique<hri_writer>();
     writer->owner = owner;
-    writer->latching = latching;
-    dds::WriterQos qos;
+    writer->topic = hri::topic_of(endpoint);
     rtps::WriterAttributes attributes;
-    hri::configure(endpoint, qos, attributes);
+    hri::configure(endpoint, writer->qos, attributes);
     attributes.times.HRI_SPELLING(heartbeatPeriod, heartbeat_period) = hri::duration_from_c(heartbeat_period);
     attributes.times.HRI_SPELLING(nackResponseDelay, nack_response_delay) = hri::duration_from_c(hri::kMillisecond);
     writer->native =
@@ -51,10 +52,15 @@ char *hri_writer_open(hri_participant *participant, uintptr_t owner, hri_endpoin
     hri::require(writer->native != nullptr, "Fast DDS could not create a writer");
     writer->native->reader_data_filter(writer.get());
     *guid = hri::to_c(writer->native->getGuid());
-    hri::require(
-        participant->native->HRI_SPELLING(registerWriter, register_writer)(writer->native, hri::topic_of(endpoint), qos),
-        "Fast DDS could not announce a writer");
     *out = writer.release();
+  });
+}
+
+char *hri_writer_announce(hri_participant *participant, hri_writer *writer) {
+  return hri::guarded([&] {
+    hri::require(
+        participant->native->HRI_SPELLING(registerWriter, register_writer)(writer->native, writer->topic, writer->qos),
+        "Fast DDS could not announce a writer");
   });
 }
 
@@ -83,6 +89,7 @@ char *hri_writer_write(hri_writer *writer, const uint8_t *data, size_t size, hri
     writer->only_vendor = options.only_vendor;
     writer->fresh = change;
     const bool added = writer->history.add_change(change, parameters);
+    writer->latched_from = static_cast<uint64_t>(options.latched_from);
     writer->fresh = nullptr;
     if (!added) HRI_SPELLING(writer->native->release_change, writer->history.release_change)(change);
     hri::require(added, "Fast DDS refused the sample");

@@ -1,6 +1,9 @@
 package dds
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"iter"
+)
 
 // Sizes and submessage ids of DDSI-RTPS 2.3, section 9.4.
 const (
@@ -13,10 +16,45 @@ const (
 	submessageTimestamp = 0x09
 	submessageSource    = 0x0c
 	submessageTarget    = 0x0e
+	submessageData      = 0x15
 
 	flagLittleEndian = 0x01
 	flagFinal        = 0x02
 )
+
+// submessage is a view into a datagram.
+type submessage struct {
+	id    byte
+	flags *byte
+	order binary.ByteOrder
+	body  []byte
+}
+
+// submessages yields a datagram's submessages, and stops at anything malformed.
+func submessages(datagram []byte) iter.Seq[submessage] {
+	return func(yield func(submessage) bool) {
+		if len(datagram) < datagramHeader || string(datagram[:4]) != "RTPS" {
+			return
+		}
+		for rest := datagram[datagramHeader:]; len(rest) >= submessageHeader; {
+			next := submessage{id: rest[0], flags: &rest[1], order: binary.BigEndian}
+			if *next.flags&flagLittleEndian != 0 {
+				next.order = binary.LittleEndian
+			}
+			size := int(next.order.Uint16(rest[2:]))
+			rest = rest[submessageHeader:]
+			if size == 0 && next.id != submessagePad && next.id != submessageTimestamp {
+				size = len(rest)
+			}
+			if size > len(rest) {
+				return
+			}
+			if next.body, rest = rest[:size], rest[size:]; !yield(next) {
+				return
+			}
+		}
+	}
+}
 
 // trafficObserver is told of the reliability protocol's messages to this participant.
 type trafficObserver interface {
@@ -26,40 +64,24 @@ type trafficObserver interface {
 }
 
 // readDatagram reports the acknowledgements and heartbeats that a datagram
-// holds for the participant self. It stops at anything malformed.
+// holds for the participant self.
 func readDatagram(datagram []byte, self Prefix, observer trafficObserver) {
-	if len(datagram) < datagramHeader || string(datagram[:4]) != "RTPS" {
+	if len(datagram) < datagramHeader {
 		return
 	}
-	source, addressed := Prefix(datagram[8:20]), false
-	for rest := datagram[datagramHeader:]; len(rest) >= submessageHeader; {
-		id, flags := rest[0], rest[1]
-		var order binary.ByteOrder = binary.BigEndian
-		if flags&flagLittleEndian != 0 {
-			order = binary.LittleEndian
-		}
-		size := int(order.Uint16(rest[2:]))
-		rest = rest[submessageHeader:]
-		if size == 0 && id != submessagePad && id != submessageTimestamp {
-			size = len(rest)
-		}
-		if size > len(rest) {
-			return
-		}
-		body := rest[:size]
-		rest = rest[size:]
-
-		switch {
-		case id == submessageTarget && size >= 12:
+	source, addressed := Prefix(datagram[8:]), false
+	for one := range submessages(datagram) {
+		switch body, size := one.body, len(one.body); {
+		case one.id == submessageTarget && size >= 12:
 			addressed = Prefix(body) == self
-		case id == submessageSource && size >= 20:
+		case one.id == submessageSource && size >= 20:
 			source = Prefix(body[8:])
-		case id == submessageHeartbeat && addressed && size >= 8:
+		case one.id == submessageHeartbeat && addressed && size >= 8:
 			observer.onHeartbeat(entity(body), source.with(entity(body[4:])))
-		case id == submessageAckNack && addressed && size >= 20:
-			next := int64(order.Uint32(body[8:]))<<32 | int64(order.Uint32(body[12:]))
+		case one.id == submessageAckNack && addressed && size >= 20:
+			next := int64(one.order.Uint32(body[8:]))<<32 | int64(one.order.Uint32(body[12:]))
 			// A reader that has seen no heartbeat yet asks for one with an empty, non-final set.
-			if opening := flags&flagFinal == 0 && next <= 1 && order.Uint32(body[16:]) == 0; !opening {
+			if opening := *one.flags&flagFinal == 0 && next <= 1 && one.order.Uint32(body[16:]) == 0; !opening {
 				observer.onAck(entity(body[4:]), source.with(entity(body)), next)
 			}
 		}

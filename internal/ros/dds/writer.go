@@ -67,29 +67,31 @@ func (p *Participant) NewWriter(conf WriterConf) (*Writer, error) {
 	w.history = history{retain: conf.Retain, lifespan: conf.Topic.QoS.Lifespan}
 	w.sweeper = time.AfterFunc(time.Hour, w.sweep)
 	w.sweeper.Stop()
-	w.handle = cgo.NewHandle(w)
 	heartbeat := promptHeartbeat
 	if conf.Unhurried {
 		heartbeat = unhurriedHeartbeat
 	}
-	w.io.Lock()
-	defer w.io.Unlock()
 	err := p.open(conf.Topic, func(endpoint C.hri_endpoint) error {
 		var native *C.hri_writer
 		var guid C.hri_guid
-		failure := C.hri_writer_open(p.native, C.uintptr_t(w.handle), endpoint, conf.Retain > 0,
-			C.int64_t(heartbeat), &native, &guid)
+		w.handle = cgo.NewHandle(w)
+		failure := C.hri_writer_open(p.native, C.uintptr_t(w.handle), endpoint, C.int64_t(heartbeat), &native, &guid)
 		if err := errorFromC(failure); err != nil {
+			w.handle.Delete()
 			return err
 		}
 		w.native, w.guid = native, guidFromC(&guid)
 		p.mu.Lock()
-		defer p.mu.Unlock()
 		p.writers[w.guid.entity()] = w
-		return nil
+		p.mu.Unlock()
+		// Only now, so that the first acknowledgement finds its writer.
+		err := errorFromC(C.hri_writer_announce(p.native, native))
+		if err != nil {
+			w.destroy()
+		}
+		return err
 	})
 	if err != nil {
-		w.handle.Delete()
 		return nil, err
 	}
 	return w, nil
@@ -113,7 +115,7 @@ func (w *Writer) Write(data []byte, options WriteOptions) (*Delivery, error) {
 	w.mu.Lock()
 	delivery.address(w.readers, options.OnlyVendor)
 	w.history.add(delivery)
-	overfull := w.history.needsTrimming()
+	overfull, latchedFrom := w.history.needsTrimming(), w.history.oldestLatched()
 	w.sweepByLocked(w.history.dueAt(delivery))
 	w.mu.Unlock()
 	if options.BeforeSend != nil {
@@ -123,7 +125,7 @@ func (w *Writer) Write(data []byte, options WriteOptions) (*Delivery, error) {
 	failure := C.hri_writer_write(w.native, (*C.uint8_t)(unsafe.SliceData(data)), C.size_t(len(data)),
 		C.hri_write_options{
 			related:     C.hri_identity{guid: guidToC(options.Related.GUID), sequence: C.int64_t(options.Related.Sequence)},
-			only_vendor: C.uint16_t(options.OnlyVendor),
+			only_vendor: C.uint16_t(options.OnlyVendor), latched_from: C.int64_t(latchedFrom),
 		})
 	if err := errorFromC(failure); err != nil {
 		w.withdrawLocked(delivery)
