@@ -1,0 +1,4 @@
+string name  # package/app
+string display_name
+Icon icon
+ClientApp[] client_apps

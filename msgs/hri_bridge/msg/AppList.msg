@@ -1,0 +1,2 @@
+App[] running_apps
+App[] available_apps

@@ -1,0 +1,2 @@
+ExchangeApp[] installed_apps
+ExchangeApp[] available_apps  # not installed

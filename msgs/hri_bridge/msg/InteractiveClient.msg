@@ -1,0 +1,4 @@
+string name
+string id
+PlatformInfo platform_info
+string[] running_interactions  # display names, or "unknown"

@@ -1,0 +1,2 @@
+InteractiveClient[] idle_clients
+InteractiveClient[] running_clients

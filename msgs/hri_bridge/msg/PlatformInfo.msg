@@ -1,0 +1,3 @@
+string uri  # a rocon URI
+string version
+Icon icon

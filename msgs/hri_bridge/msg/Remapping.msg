@@ -1,0 +1,2 @@
+string remap_from
+string remap_to
