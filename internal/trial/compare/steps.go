@@ -1,0 +1,105 @@
+package compare
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"hri_bridge/internal/trial"
+)
+
+const (
+	// maxSteps bounds the alignment, which takes a byte for each pair of steps.
+	maxSteps = 10000
+	// streamGap is the longest pause within one stream of repeats.
+	streamGap trial.Seconds = 0.5
+)
+
+// Step is a command, a mark or a safety stop, or a stream of repeats of one.
+type Step struct {
+	Name string        `json:"name"`
+	At   trial.Seconds `json:"at_s"`
+	// Parameters and Outcome are those of a stream's first command.
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Outcome    string            `json:"outcome,omitempty"`
+	Count      int               `json:"count"`
+
+	last trial.Seconds
+	// spelled is Parameters as one comparable text.
+	spelled string
+}
+
+func stepsOf(of *trial.Trial) ([]*Step, error) {
+	var steps []*Step
+	streams := make(map[string]*Step)
+	err := of.Each(func(event *trial.Event) error {
+		step := stepOf(event)
+		if step == nil {
+			return nil
+		}
+		// A joystick's publishes are one gesture, whatever their values.
+		stream := streams[step.Name]
+		if stream != nil && step.At-stream.last <= streamGap && stream.Outcome == step.Outcome &&
+			(event.Op == "publish" || maps.Equal(stream.Parameters, step.Parameters)) {
+			stream.Count, stream.last = stream.Count+1, step.At
+			return nil
+		}
+		if len(steps) == maxSteps {
+			return fmt.Errorf("%s has more than %d steps, which is too many to compare: export it instead", of.ID, maxSteps)
+		}
+		// Streams run side by side, but any other step ends them, so that order is kept.
+		if event.Op != "publish" {
+			clear(streams)
+		}
+		steps, streams[step.Name] = append(steps, step), step
+		return nil
+	})
+	return steps, err
+}
+
+func stepOf(event *trial.Event) *Step {
+	step := &Step{Name: event.Name(), At: event.ReceivedAt, last: event.ReceivedAt, Count: 1, Parameters: map[string]string{}}
+	details := gjson.ParseBytes(event.Parameters)
+	switch {
+	case event.Kind == trial.Mark:
+		step.Name, details = "mark "+event.Label, gjson.ParseBytes(event.Data)
+	case event.Kind == trial.SafetyStop:
+		step.Name = "safety stop: " + event.Action
+	case event.Kind != trial.Command || event.DryRun:
+		return nil
+	case event.Robot != "":
+		step.Name = event.Robot + " " + step.Name
+	}
+	if step.Outcome = string(event.Status); event.Error != nil {
+		step.Outcome += " (" + string(event.Error.Code) + ")"
+	}
+	trial.EachField(details, "", func(name string, value gjson.Result) {
+		// A stamp differs every time.
+		if !strings.HasPrefix(name, "header.stamp.") {
+			step.Parameters[name] = canonical(value)
+		}
+	})
+	if details.Exists() && !details.IsObject() && details.Type != gjson.Null {
+		step.Parameters["value"] = canonical(details)
+	}
+	step.spelled = fmt.Sprint(step.Parameters)
+	return step
+}
+
+// canonical spells equal values alike, such as 1 and 1.0.
+func canonical(value gjson.Result) string {
+	switch {
+	case value.Type == gjson.Number:
+		return strconv.FormatFloat(value.Num, 'f', -1, 64)
+	case value.IsArray() || value.IsObject():
+		text, _ := json.Marshal(value.Value())
+		return string(text)
+	case value.Type == gjson.String:
+		return strconv.Quote(value.Str)
+	}
+	return value.Raw
+}

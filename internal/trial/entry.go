@@ -1,0 +1,156 @@
+package trial
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"hri_bridge/internal/cdr/wire"
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/trial/bag"
+	"hri_bridge/internal/trial/journal"
+)
+
+var eventsTopic = bag.Topic{Name: EventsTopic, Type: "std_msgs/msg/String"}
+
+var observedKinds = map[outcome.Kind]Kind{
+	outcome.Command: Command, outcome.Connect: Connect, outcome.Disconnect: Disconnect, outcome.Stop: SafetyStop,
+}
+
+// clock reads moments against a trial's start.
+type clock struct{ start time.Time }
+
+// since is 0 for a moment that never came.
+func (c clock) since(moment time.Time) Seconds {
+	if moment.IsZero() {
+		return 0
+	}
+	return SecondsOf(moment.Sub(c.start))
+}
+
+func (c clock) wall(moment time.Time) time.Time { return c.start.Add(moment.Sub(c.start)).UTC() }
+
+func (c clock) event(kind Kind, client string, moment time.Time) Event {
+	return Event{Kind: kind, Client: client, Time: c.wall(moment), ReceivedAt: c.since(moment)}
+}
+
+// entry is one record of the journal: an event, and what it published.
+type entry struct {
+	event     Event
+	published []bag.Message
+}
+
+// entryOf spells what the bridge observed. The published messages share its samples.
+func (c clock) entryOf(observed *outcome.Event, now time.Time) entry {
+	received, result := observed.Received, &observed.Result
+	if received.IsZero() {
+		received = now
+	}
+	e := entry{event: c.event(observedKinds[observed.Kind], observed.Client, received)}
+	event := &e.event
+	event.Op, event.Robot, event.Action, event.Type = observed.Op, observed.Robot, observed.Action, observed.Type
+	event.Parameters, event.DryRun = asJSON(observed.Parameters), observed.DryRun
+	event.Status, event.Error, event.Warnings = result.Status, result.Error, result.Warnings
+	event.Subscribers, event.Acknowledged, event.AcknowledgedAt = result.Subscribers, result.Acknowledged, c.since(observed.Acknowledged)
+	if !bytes.Equal(result.Values, outcome.NoValues) {
+		event.Values = asJSON(result.Values)
+	}
+	if event.Kind == Command && event.Status != "" {
+		event.FinishedAt = c.since(now)
+	}
+	for _, sent := range result.Sent {
+		// A sample that cannot be spelled is still kept on its topic.
+		text, _ := sent.JSON()
+		spelled := Sent{Name: sent.Name, Type: sent.Type, Message: asJSON(text)}
+		if !observed.DryRun && !sent.At.IsZero() {
+			spelled.At = c.since(sent.At)
+			if sent.Plan != nil && strings.Contains(sent.Type, "/msg/") && sent.Name != EventsTopic {
+				topic := bag.Topic{Name: sent.Name, Type: sent.Type}
+				e.published = append(e.published, bag.Message{Topic: topic, Time: c.wall(sent.At).UnixNano(), Data: sent.Sample})
+			}
+		}
+		event.Sent = append(event.Sent, spelled)
+	}
+	if len(event.Sent) > 0 {
+		event.SentAt = event.Sent[0].At
+	}
+	return e
+}
+
+// maxNesting keeps an event within what JSON readers accept.
+const maxNesting = 100
+
+// asJSON keeps what a client sent, as a string if it is not JSON that others
+// can read: a request may have been refused for just that.
+func asJSON(text []byte) json.RawMessage {
+	if len(text) == 0 || utf8.Valid(text) && json.Valid(text) && !nestsDeeply(text) {
+		return text
+	}
+	quoted, _ := json.Marshal(string(text))
+	return quoted
+}
+
+func nestsDeeply(text []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= maxNesting; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxNesting
+}
+
+// encode returns the journal's record, which is CDR, and the event's JSON.
+func (e *entry) encode() (record, text []byte, err error) {
+	var spelled bytes.Buffer
+	encoder := json.NewEncoder(&spelled)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(&e.event); err != nil {
+		return nil, nil, err
+	}
+	text = bytes.TrimSpace(spelled.Bytes())
+	w := wire.NewWriter(len(text) + 256)
+	w.Unsigned(8, uint64(e.event.Time.UnixNano()))
+	w.Count(len(text))
+	w.Bytes(text)
+	w.Count(len(e.published))
+	for _, message := range e.published {
+		w.Text(message.Topic.Name)
+		w.Text(message.Topic.Type)
+		w.Unsigned(8, uint64(message.Time))
+		w.Count(len(message.Data))
+		w.Bytes(message.Data)
+	}
+	return w.Sample, text, nil
+}
+
+// decodeEntry returns a record's messages: the event, then what it published.
+func decodeEntry(record []byte) (text []byte, messages []bag.Message, err error) {
+	r := wire.NewReader(record)
+	moment := r.Signed(8)
+	text = r.Bytes(r.Count(1))
+	sample := wire.NewWriter(len(text) + 5)
+	sample.Text(string(text))
+	messages = []bag.Message{{Topic: eventsTopic, Time: moment, Data: sample.Sample}}
+	for range r.Count(1) {
+		topic := bag.Topic{Name: string(r.Text()), Type: string(r.Text())}
+		messages = append(messages, bag.Message{Topic: topic, Time: r.Signed(8), Data: r.Bytes(r.Count(1))})
+	}
+	if r.Err() != nil || !gjson.ValidBytes(text) {
+		return nil, nil, fmt.Errorf("%w: a record is not an event", journal.ErrDamaged)
+	}
+	return text, messages, nil
+}

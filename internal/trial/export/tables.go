@@ -1,0 +1,127 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hri_bridge/internal/cdr"
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/trial"
+	"hri_bridge/internal/trial/bag"
+)
+
+// timeLayout has a fixed width, since pandas infers one layout for a whole column.
+const timeLayout = "2006-01-02T15:04:05.000000Z"
+
+var eventTable = table{
+	rows: (*trial.Trial).EachText, cells: eventCells, spread: "parameters", prefix: "param.",
+	columns: []string{
+		"time", "kind", "client", "op", "robot", "action", "status", "error_code", "error_message",
+		"received_s", "sent_s", "acknowledged_s", "finished_s", "latency_ms", "subscribers", "acknowledged", "dry_run",
+		"target", "type", "sent_count", "sent", "parameters", "values", "warnings", "label", "data",
+	},
+}
+
+func eventCells(row []byte) ([]string, error) {
+	var e trial.Event
+	if err := json.Unmarshal(row, &e); err != nil {
+		return nil, err
+	}
+	var cause outcome.Error
+	if e.Error != nil {
+		cause = *e.Error
+	}
+	var latency, subscribers, acknowledged, dryRun, target, sentCount string
+	if span, known := e.Latency(); known {
+		latency = strconv.FormatFloat(float64(span)/float64(time.Millisecond), 'f', 3, 64)
+	}
+	if e.Status != "" {
+		dryRun, sentCount = boolean(e.DryRun), strconv.Itoa(len(e.Sent))
+	}
+	if len(e.Sent) > 0 {
+		target, e.Type = e.Sent[0].Name, e.Sent[0].Type
+		subscribers, acknowledged = strconv.Itoa(e.Subscribers), strconv.Itoa(e.Acknowledged)
+	}
+	return []string{
+		e.Time.UTC().Format(timeLayout), text(string(e.Kind)), text(e.Client), text(e.Op), text(e.Robot), text(e.Action),
+		text(string(e.Status)), text(string(cause.Code)), text(cause.Message),
+		seconds(e.ReceivedAt), ifReached(e.SentAt), ifReached(e.AcknowledgedAt), ifReached(e.FinishedAt), latency,
+		subscribers, acknowledged, dryRun, text(target), text(e.Type), sentCount,
+		gjson.GetBytes(row, "sent").Raw, string(e.Parameters), string(e.Values),
+		text(strings.Join(e.Warnings, "; ")), text(e.Label), string(e.Data),
+	}, nil
+}
+
+func seconds(s trial.Seconds) string { return strconv.FormatFloat(float64(s), 'f', 6, 64) }
+
+func ifReached(s trial.Seconds) string {
+	if s == 0 {
+		return ""
+	}
+	return seconds(s)
+}
+
+func topicTable(topic string, types *cdr.Types) table {
+	return table{
+		columns: []string{"time", "received_s"}, spread: "msg", prefix: "msg.",
+		rows: func(of *trial.Trial) iter.Seq2[[]byte, error] { return topicRows(of, topic, types) },
+		cells: func(row []byte) ([]string, error) {
+			return []string{gjson.GetBytes(row, "time").Str, gjson.GetBytes(row, "received_s").Raw}, nil
+		},
+	}
+}
+
+func topicRows(of *trial.Trial, topic string, types *cdr.Types) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		storage, err := of.Bag()
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		var row []byte
+		for message, err := range storage.Messages(topic) {
+			if err == nil {
+				row, err = appendMessage(row[:0], of, message, types)
+			}
+			if !yield(row, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func appendMessage(row []byte, of *trial.Trial, message bag.Message, types *cdr.Types) ([]byte, error) {
+	plan, err := types.Message(message.Topic.Type)
+	if err != nil {
+		return nil, err
+	}
+	row = fmt.Appendf(row, `{"time":%q,"received_s":%s,"msg":`, time.Unix(0, message.Time).UTC().Format(timeLayout), seconds(of.Since(message)))
+	row, err = plan.AppendJSON(row, message.Data)
+	return append(row, '}'), err
+}
+
+func requireTopic(trials []*trial.Trial, topic string) error {
+	var known []string
+	for _, each := range trials {
+		storage, err := each.Bag()
+		if err != nil {
+			return err
+		}
+		for _, stored := range storage.Topics() {
+			known = append(known, stored.Name)
+		}
+	}
+	if !slices.Contains(known, topic) {
+		slices.Sort(known)
+		return fmt.Errorf("no message on %q was recorded%s", topic, diag.Suggest(topic, slices.Compact(known)))
+	}
+	return nil
+}

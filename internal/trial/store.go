@@ -1,0 +1,178 @@
+// Package trial records what happens in a study's trials, and reads it back.
+//
+// A trial is a rosbag2 folder with a manifest. While it runs, each event is
+// appended to a journal before its result goes out, which is all that a command
+// waits for. Another goroutine folds the journal and the recorded topics into
+// the bag. Stopping the trial, or recovering it after a crash, folds the rest
+// and removes the journal. Until then readers take the events from the journal,
+// so they need no bridge and never write.
+//
+// Recorder writes trials and Store reads them. The subpackages export, report,
+// compare and replay work on what Store opens.
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"hri_bridge/internal/diag"
+)
+
+// DefaultDataDir is hri_bridge's folder under $XDG_DATA_HOME.
+func DefaultDataDir() string {
+	if base := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
+		return filepath.Join(base, "hri_bridge")
+	}
+	// Without a home, the path is relative to the working folder.
+	home, _ := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share", "hri_bridge")
+}
+
+// Store is the trials beneath a data folder.
+type Store struct{ DataDir string }
+
+func (s Store) root() string { return filepath.Join(s.DataDir, "trials") }
+
+// Dir is a trial's folder.
+func (s Store) Dir(id ID) string { return filepath.Join(s.root(), id.Study, id.Trial) }
+
+// folders lists every STUDY/NAME, drafts included.
+func (s Store) folders() ([]ID, error) {
+	studies, err := subfolders(s.root())
+	var ids []ID
+	for _, study := range studies {
+		trials, failure := subfolders(filepath.Join(s.root(), study))
+		err = errors.Join(err, failure)
+		for _, trial := range trials {
+			ids = append(ids, ID{study, trial})
+		}
+	}
+	return ids, err
+}
+
+func subfolders(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err == nil && info.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// ids leaves out folders that hold no trial, such as a researcher's own.
+func (s Store) ids() ([]ID, error) {
+	ids, err := s.folders()
+	return slices.DeleteFunc(ids, func(id ID) bool {
+		_, err := os.Stat(filepath.Join(s.Dir(id), manifestFile))
+		return strings.HasPrefix(id.Trial, ".") || errors.Is(err, fs.ErrNotExist)
+	}), err
+}
+
+// List summarizes a study's trials, or with "" every trial, by study and start.
+// It returns those that it could read together with the others' errors.
+func (s Store) List(study string) ([]Summary, error) {
+	ids, err := s.ids()
+	summaries := []Summary{}
+	for _, id := range ids {
+		if study != "" && id.Study != study {
+			continue
+		}
+		manifest, failure := s.read(id, nil)
+		if err = errors.Join(err, failure); failure == nil {
+			summaries = append(summaries, manifest.Summary)
+		}
+	}
+	slices.SortStableFunc(summaries, func(x, y Summary) int {
+		return cmp.Or(cmp.Compare(x.Study, y.Study), x.Started.Compare(y.Started))
+	})
+	return summaries, err
+}
+
+// Find reads STUDY/TRIAL as that trial, and STUDY as all of the study's.
+func (s Store) Find(name string) ([]ID, error) {
+	study := strings.TrimSuffix(name, "/")
+	if strings.Contains(study, "/") || study == "" {
+		id, err := ParseID(name)
+		return []ID{id}, err
+	}
+	summaries, err := s.List(study)
+	if err == nil && len(summaries) == 0 {
+		err = s.missing(study)
+	}
+	var ids []ID
+	for _, summary := range summaries {
+		ids = append(ids, summary.ID)
+	}
+	return ids, err
+}
+
+func (s Store) missing(name string) error {
+	ids, _ := s.ids()
+	if len(ids) == 0 {
+		return fmt.Errorf("there is no %q, nor any other trial, in %s: is --data-dir the bridge's?", name, s.root())
+	}
+	var known []string
+	for _, id := range ids {
+		known = append(known, id.String())
+	}
+	return fmt.Errorf("there is no %q in %s%s", name, s.root(), diag.Suggest(name, known))
+}
+
+// Recover completes the bags of trials whose bridge died, and lists them.
+func (s Store) Recover() ([]Summary, error) {
+	ids, err := s.folders()
+	var recovered []Summary
+	for _, id := range ids {
+		summary, failure := recoverFolder(s.Dir(id))
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("recovering %s: %w", id, failure))
+		} else if summary != nil {
+			summary.ID = id
+			recovered = append(recovered, *summary)
+		}
+	}
+	return recovered, err
+}
+
+// recoverFolder returns nil for a folder that needs nothing.
+func recoverFolder(dir string) (*Summary, error) {
+	isDraft := strings.HasPrefix(filepath.Base(dir), draftPrefix)
+	if _, err := os.Stat(filepath.Join(dir, journalFile)); !isDraft && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	lock, err := lockFolder(dir, syscall.LOCK_EX)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	if isDraft {
+		return nil, os.RemoveAll(dir)
+	}
+	manifest, err := readManifest(dir)
+	if err != nil || manifest.State != Running {
+		return nil, err
+	}
+	archive, err := openArchive(dir, lock, manifest)
+	if err != nil {
+		return nil, err
+	}
+	defer archive.close()
+	if err := archive.fold(nil); err != nil {
+		return nil, err
+	}
+	return &archive.manifest.Summary, archive.seal("")
+}
