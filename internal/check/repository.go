@@ -13,6 +13,9 @@ var repositoryKind = kind{
 	claims: func(f *file) bool { return f.base() == plugin.RepositoryName },
 	check: func(r *run, f *file) string {
 		r.loadPlugins(f.path)
+		if index := plugin.IndexOf(filepath.Dir(f.path)); exists(index) {
+			r.referred = append(r.referred, index)
+		}
 		if f.root() == nil {
 			return unusable
 		}
@@ -33,9 +36,14 @@ var indexKind = kind{
 // isUnlisted reports whether an index beside the file keeps it from being served with its folder.
 func (r *run) isUnlisted(f *file) bool {
 	index := filepath.Join(filepath.Dir(f.path), plugin.IndexName)
-	if _, err := os.Stat(index); err != nil {
+	if !exists(index) {
 		return false
 	}
 	r.loadPlugins(index)
 	return !r.plugins.HasRead(f.path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

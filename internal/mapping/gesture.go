@@ -37,7 +37,7 @@ var errNotMovement = errors.New("want an object with joints and their angles")
 func toGestureSequence(values plugin.Values) (object, error) {
 	movements, err := eachMovement(values["movements"], func(given any) (any, error) {
 		movement, ok := given.(object)
-		if !ok {
+		if !ok || movement["joints"] == nil || movement["angles"] == nil {
 			return nil, errNotMovement
 		}
 		duration, err := period(movement, "duration", 1000, time.Millisecond)

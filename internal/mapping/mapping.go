@@ -41,7 +41,7 @@ type Bound struct {
 
 // Bind validates a request's parameters. It is quick: it runs no script.
 func (m *Mapping) Bind(parameters []byte) (*Bound, error) {
-	if len(m.Errors) > 0 {
+	if len(m.Errors) > 0 || m.Unavailable != "" && m.Form != plugin.SSH {
 		return nil, errors.New(m.Unavailable)
 	}
 	values, err := m.Parameters.Bind(parameters)
@@ -85,7 +85,7 @@ func errMissing(parameter string) error { return fmt.Errorf("%s: this action nee
 
 // Command works out what to do. It may run the plugin's scripts; their failures are ScriptErrors.
 func (b *Bound) Command(ctx context.Context) (Command, error) {
-	if b.Unavailable != "" || b.Form == plugin.SSH {
+	if b.Form == plugin.SSH {
 		return nil, errors.New(cmp.Or(b.Unavailable, "an ssh action has no ROS command"))
 	}
 	if b.behaviour.command != nil {

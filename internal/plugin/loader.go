@@ -66,10 +66,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// IsRepository reports whether a folder's plugins are those that an index lists.
-func IsRepository(dir string) bool {
-	return exists(filepath.Join(dir, RepositoryName)) || exists(filepath.Join(dir, IndexName))
-}
+// IndexOf is where a repository lists its plugins.
+func IndexOf(repository string) string { return filepath.Join(repository, pluginsFolder, IndexName) }
 
 // loadFolder reports whether it met anything that is, or may be, a plugin.
 func (l *Loader) loadFolder(dir string) (found bool) {
@@ -120,7 +118,7 @@ func (l *Loader) loadRepository(dir string) {
 		l.checkDistribution(root.Get("compatibility", "ros2", "distributions"), &l.Problems)
 		warnOfDepartures(root, repositorySchema(), l.Problems.Only(diag.Error), &l.Problems)
 	}
-	l.Load(filepath.Join(dir, pluginsFolder, IndexName))
+	l.Load(IndexOf(dir))
 }
 
 func (l *Loader) loadIndex(path string, repository *repository) {

@@ -1,0 +1,113 @@
+package mapping_test
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"hri_bridge/internal/mapping"
+)
+
+// The clock of regular expressions' time limit stops by itself, a few seconds after the last match.
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
+}
+
+func scripted(script string) action {
+	return action{parameters: "v", ros2: transformed(stringType, "f"), script: script}
+}
+
+func TestAFunctionIsFoundHoweverItIsDeclared(t *testing.T) {
+	for _, script := range []string{
+		"function f(p) { console.log(p); return {data: p.v} }",
+		"const f = ({v}) => ({data: v})",
+		"\ufeff'use strict';\r\nexport function f(p) {\r\n return {data: p.v} }\r\n",
+		"module.exports = {f: p => ({data: p.v})}",
+		"exports.f = p => ({data: p.v})\n//# sourceMappingURL=absent.map",
+	} {
+		wantCommand(t, scripted(script).mapping(t), `{"v": "é"}`, "/out", speak("é"))
+	}
+}
+
+func TestTheLanguagesOwnFunctionsAreNotTransforms(t *testing.T) {
+	for _, name := range []string{"Object", "toString", "eval", "if", "a.b", "g"} {
+		m, _ := action{ros2: transformed(stringType, name), script: "const g = 1"}.compile(t)
+		wantRefusal(t, m, "", "neither a built-in transform nor a function")
+	}
+}
+
+func TestAScriptHasNoWayOutAndKeepsNothingBetweenRequests(t *testing.T) {
+	m := scripted(`let calls = 0; function f() { return {data: [++calls, typeof require, typeof fetch, typeof process].join()} }`).mapping(t)
+	for range 2 {
+		wantCommand(t, m, "", "/out", speak("1,undefined,undefined,undefined"))
+	}
+}
+
+func TestAScriptThatDoesNotLoadSaysWhere(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]string{
+		"// é\nfunction f( {":                  "transforms.js:2:14: not valid JavaScript",
+		"let a;\nlet a;":                       "transforms.js:2:5: not valid JavaScript",
+		"\nconst fs = require('fs')":           "transforms.js:2:19: ReferenceError: require is not defined",
+		"// Gr\xfc":                            "transforms.js:1:6: this is not UTF-8",
+		"for (;;) {}":                          "transforms.js:1:1: the script ran past its time limit",
+		strings.Repeat("(", 100_000):           "transforms.js:1:201: not valid JavaScript: brackets are nested deeper",
+		strings.Repeat("// padding\n", 30_000): "transforms.js:1:1: the script is larger than the limit",
+	} {
+		m, _ := scripted(script).compile(t)
+		wantRefusal(t, m, "", want)
+	}
+}
+
+func TestARunawayScriptFailsOnlyItsOwnRequest(t *testing.T) {
+	for body, cause := range map[string]string{
+		"for (;;) {}": "time limit",
+		"for (;;) try { for (;;) {} } finally {}":  "time limit",
+		"return {get data() { for (;;) {} }}":      "time limit",
+		"return f(p)":                              "nested deeper than 256",
+		"return {data: 'x'.repeat(2 ** 34)}":       "longer than the limit",
+		"return {data: ''.padEnd(2 ** 34)}":        "longer than the limit",
+		"return {data: Array(4e9).fill(0)}":        "longer than the limit",
+		"return {data: [...Array(4e9)]}":           "longer than the limit",
+		"return {data: Array.from({length: 4e9})}": "longer than the limit",
+		"return {data: new Float64Array(4e9)}":     "Float64Array is not defined",
+		"throw new Error('too far')":               "f: Error: too far (at ",
+		"return {data: p.absent * 2}":              "data is NaN",
+		"return 'text'":                            "not an object",
+		"return":                                   "it gave no value",
+		"return Promise.resolve({data: 'x'})":      "do without async",
+	} {
+		t.Run(body, func(t *testing.T) {
+			t.Parallel()
+			m := scripted("function f(p) { if (p.v) return {data: 'fine'}; " + body + " }").mapping(t)
+			if _, ok := errors.AsType[*mapping.ScriptError](wantRefusal(t, m, "", cause)); !ok {
+				t.Error("it was not the script's error")
+			}
+			wantCommand(t, m, `{"v": true}`, "/out", speak("fine"))
+		})
+	}
+}
+
+// On a slow machine the time limit may come first; either way the request fails and the process lives.
+func TestAScriptThatHoardsMemoryIsStopped(t *testing.T) {
+	m := scripted("function f() { const all = []; for (;;) all.push('x'.repeat(1e6)) }").mapping(t)
+	if err := wantRefusal(t, m, "", "the script "); err != nil && !regexp.MustCompile("256 MiB|time limit").MatchString(err.Error()) {
+		t.Error(err)
+	}
+}
+
+func TestCancellationStopsAScript(t *testing.T) {
+	bound, err := scripted("function f() { for (;;) {} }").mapping(t).Bind(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := bound.Command(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
