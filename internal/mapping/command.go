@@ -1,6 +1,6 @@
 // Package mapping turns a plugin action and its parameters into a Command:
-// what to send or read. It does no I/O, and its names are the plugin's own,
-// before any remapping.
+// what to send or read. It touches no file and no robot, and its names are the
+// plugin's own, before any remapping.
 package mapping
 
 import (

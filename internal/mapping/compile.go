@@ -22,9 +22,9 @@ import (
 func Compile(robot *plugin.Plugin, types *cdr.Types) ([]*Mapping, diag.List) {
 	var mappings []*Mapping
 	var problems diag.List
-	script := sync.OnceValues(func() (*script, error) { return compileScript(robot.Script) })
+	checkScript := sync.OnceValue(func() error { return CheckScript(robot.Script) })
 	for _, action := range robot.Actions {
-		c := compiler{Mapping: &Mapping{Action: action, Plugin: robot}, types: types, script: script}
+		c := compiler{Mapping: &Mapping{Action: action, Plugin: robot}, types: types, checkScript: checkScript}
 		c.problems = slices.Clone(action.Errors)
 		if len(c.problems) == 0 {
 			c.compile()
@@ -41,9 +41,9 @@ func Compile(robot *plugin.Plugin, types *cdr.Types) ([]*Mapping, diag.List) {
 
 type compiler struct {
 	*Mapping
-	types    *cdr.Types
-	script   func() (*script, error)
-	problems diag.List
+	types       *cdr.Types
+	checkScript func() error
+	problems    diag.List
 }
 
 func (c *compiler) fail(at diag.Position, err error) {
@@ -107,11 +107,8 @@ func (c *compiler) compileTransform() (sample any) {
 		c.payload = transform.apply
 		return transform.sample()
 	}
-	script, err := c.script()
-	if err == nil {
-		c.payload, err = script.function(name)
-	}
-	if errors.Is(err, errNoFunction) {
+	var err error
+	if c.payload, err = c.scriptFunction(name); errors.Is(err, errNoFunction) {
 		builtIn := slices.Concat(slices.Sorted(maps.Keys(transforms)), slices.Sorted(maps.Keys(behaviours)))
 		advice := ""
 		if nearest := diag.Nearest(name, builtIn); nearest != "" {

@@ -94,7 +94,7 @@ func TestAnActionThatCouldNeverRunIsUnavailableWithThePlaceAndCause(t *testing.T
 		templated(jointsType, `{"joint_angles": ["{{speed}}", "x"]}`): "2:82 joint_angles[1]: want a number",
 		templated(stringType, `{"data": "{{sped}}"}`):                 `2:60 no parameter sped; did you mean "speed"?`,
 		templated(stringType, `{"data": "{{sped * 2}}"}`):             `2:60 no parameter sped; did you mean "speed"?`,
-		templated(stringType, `{"data": "{{speed *}}"}`):              "2:60 not a JavaScript expression",
+		templated(stringType, `{"data": "{{speed *}}"}`):              "2:60 not valid JavaScript",
 		templated(stringType, `{"data": "{{speed}"}`):                 "2:60 has no closing }}",
 		templated("std_msgs/Strng", "{}"):                             "3:16 did you mean std_msgs/msg/String?",
 		topic(stringType, "/a b", empty):                              "3:48 is not a ROS name",

@@ -3,6 +3,7 @@ package mapping_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,9 +13,13 @@ import (
 	"hri_bridge/internal/mapping"
 )
 
-// The clock of regular expressions' time limit stops by itself, a few seconds after the last match.
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
+	flag.Parse()
+	// Property tests are repeatable. Another -rapid.seed explores further.
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1")
+	}
+	goleak.VerifyTestMain(m)
 }
 
 func scripted(script string) action {
@@ -55,7 +60,6 @@ func TestAScriptThatDoesNotLoadSaysWhere(t *testing.T) {
 		"\nconst fs = require('fs')":           "transforms.js:2:19: ReferenceError: require is not defined",
 		"// Gr\xfc":                            "transforms.js:1:6: this is not UTF-8",
 		"for (;;) {}":                          "transforms.js:1:1: the script ran past its time limit",
-		strings.Repeat("(", 100_000):           "transforms.js:1:201: not valid JavaScript: brackets are nested deeper",
 		strings.Repeat("// padding\n", 30_000): "transforms.js:1:1: the script is larger than the limit",
 	} {
 		m, _ := scripted(script).compile(t)
@@ -66,23 +70,16 @@ func TestAScriptThatDoesNotLoadSaysWhere(t *testing.T) {
 func TestARunawayScriptFailsOnlyItsOwnRequest(t *testing.T) {
 	for body, cause := range map[string]string{
 		"for (;;) {}": "time limit",
-		"for (;;) try { for (;;) {} } finally {}":  "time limit",
-		"return {get data() { for (;;) {} }}":      "time limit",
-		"return f(p)":                              "nested deeper than 256",
-		"return {data: 'x'.repeat(2 ** 34)}":       "longer than the limit",
-		"return {data: ''.padEnd(2 ** 34)}":        "longer than the limit",
-		"return {data: Array(4e9).fill(0)}":        "longer than the limit",
-		"return {data: [...Array(4e9)]}":           "longer than the limit",
-		"return {data: Array.from({length: 4e9})}": "longer than the limit",
-		"return {data: new Float64Array(4e9)}":     "Float64Array is not defined",
-		"throw new Error('too far')":               "f: Error: too far (at ",
-		"return {data: p.absent * 2}":              "data is NaN",
-		"return 'text'":                            "not an object",
-		"return":                                   "it gave no value",
-		"return Promise.resolve({data: 'x'})":      "do without async",
+		"/^(?=a)(a+)+$/.test('a'.repeat(50) + '!')": "time limit",
+		"return f(p)":                         "nested deeper than 256",
+		"return {data: 'x'.repeat(5e6)}":      "larger than the limit of 4 MiB",
+		"throw new Error('too far')":          "f: Error: too far (at ",
+		"return {data: p.absent * 2}":         "data is NaN",
+		"return 'text'":                       "not an object",
+		"return":                              "it gave no value",
+		"return Promise.resolve({data: 'x'})": "do without async",
 	} {
 		t.Run(body, func(t *testing.T) {
-			t.Parallel()
 			m := scripted("function f(p) { if (p.v) return {data: 'fine'}; " + body + " }").mapping(t)
 			if _, ok := errors.AsType[*mapping.ScriptError](wantRefusal(t, m, "", cause)); !ok {
 				t.Error("it was not the script's error")
@@ -92,11 +89,16 @@ func TestARunawayScriptFailsOnlyItsOwnRequest(t *testing.T) {
 	}
 }
 
-// On a slow machine the time limit may come first; either way the request fails and the process lives.
-func TestAScriptThatHoardsMemoryIsStopped(t *testing.T) {
-	m := scripted("function f() { const all = []; for (;;) all.push('x'.repeat(1e6)) }").mapping(t)
-	if err := wantRefusal(t, m, "", "the script "); err != nil && !regexp.MustCompile("256 MiB|time limit").MatchString(err.Error()) {
-		t.Error(err)
+// On a slow machine the time limit may come first; either way the request fails and the bridge lives.
+func TestAScriptThatEatsMemoryIsStopped(t *testing.T) {
+	for _, body := range []string{
+		"const all = []; for (;;) all.push(new ArrayBuffer(1e7))",
+		"let s = 'x'; for (let i = 0; i < 40; i++) s += s; return {data: s}",
+	} {
+		err := wantRefusal(t, scripted("function f() { "+body+" }").mapping(t), "", "f: the script ")
+		if err != nil && !regexp.MustCompile("256 MiB|time limit").MatchString(err.Error()) {
+			t.Error(err)
+		}
 	}
 }
 

@@ -8,10 +8,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/dop251/goja"
-
 	"hri_bridge/internal/diag"
 	"hri_bridge/internal/document"
+	"hri_bridge/internal/mapping/sandbox"
 	"hri_bridge/internal/plugin"
 )
 
@@ -21,7 +20,8 @@ type object = map[string]any
 type template struct {
 	value      any
 	parameters []string
-	scripted   bool
+	// expressions are those of all its holes, to be evaluated together.
+	expressions []string
 }
 
 // text is a string of literals around holes: there is one more literal than holes.
@@ -30,11 +30,13 @@ type text struct {
 	holes    []hole
 }
 
-// hole is a parameter's name, or an expression and its program.
+// hole is a parameter's name, or an expression with its index in the template's.
 type hole struct {
-	source  string
-	program *goja.Program
+	source     string
+	expression int
 }
+
+const noExpression = -1
 
 var parameterName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
@@ -65,38 +67,37 @@ func (c *compiler) compileValue(node *document.Node, into *template) any {
 	case !isTemplate(node):
 		return node.Value
 	}
-	parsed, err := parseText(node.Text(), func(name string) bool { return c.Parameters.Property(name) != nil })
+	parsed, err := parseText(node.Text())
 	if err != nil {
 		c.fail(node.Position, err)
 		return &text{}
 	}
-	for _, hole := range parsed.holes {
-		if into.scripted = into.scripted || hole.program != nil; hole.program == nil {
+	for i, hole := range parsed.holes {
+		if c.Parameters.Property(hole.source) != nil || parameterName.MatchString(hole.source) {
 			c.requireParameter(node.Position, hole.source)
-		} else {
-			c.checkVariables(node.Position, hole)
+			continue
 		}
+		c.checkExpression(node.Position, hole.source)
+		parsed.holes[i].expression = len(into.expressions)
+		into.expressions = append(into.expressions, hole.source)
 	}
 	return parsed
 }
 
-var unknownVariable = regexp.MustCompile(`^ReferenceError: (\S+) is not defined$`)
+var unknownVariable = regexp.MustCompile(`ReferenceError: (\S+) is not defined$`)
 
-// checkVariables tries an expression on the defaults, so that a misspelt name is found before a trial.
+// checkExpression tries it on the defaults, so that a slip is found before a trial.
 // Any other failure may not happen with a request's parameters.
-func (c *compiler) checkVariables(at diag.Position, expression hole) {
-	_, err := inSandbox(context.Background(), func(box *sandbox) (any, error) {
-		if err := box.declare(c.Parameters.Names(), c.Parameters.Defaults()); err != nil {
-			return nil, err
-		}
-		return box.evaluate(expression.program)
-	})
-	if match := unknownVariable.FindStringSubmatch(fmt.Sprint(err)); match != nil {
+func (c *compiler) checkExpression(at diag.Position, source string) {
+	_, err := sandbox.Evaluate(context.Background(), []string{source}, c.Parameters.Names(), marshal(object(c.Parameters.Defaults())))
+	if isFailure(err, sandbox.Syntax) {
+		c.fail(at, err)
+	} else if match := unknownVariable.FindStringSubmatch(fmt.Sprint(err)); match != nil {
 		c.requireParameter(at, match[1])
 	}
 }
 
-func parseText(source string, isParameter func(string) bool) (*text, error) {
+func parseText(source string) (*text, error) {
 	parsed := &text{}
 	for {
 		literal, rest, opened := strings.Cut(source, "{{")
@@ -107,14 +108,7 @@ func parseText(source string, isParameter func(string) bool) (*text, error) {
 		if !closed {
 			return nil, fmt.Errorf("{{%.40s has no closing }}", rest)
 		}
-		next := hole{source: strings.TrimSpace(inside)}
-		if !isParameter(next.source) && !parameterName.MatchString(next.source) {
-			var err error
-			if next.program, err = compileExpression(next.source); err != nil {
-				return nil, fmt.Errorf("{{%.60s}}: %w", next.source, err)
-			}
-		}
-		parsed.holes, source = append(parsed.holes, next), after
+		parsed.holes, source = append(parsed.holes, hole{strings.TrimSpace(inside), noExpression}), after
 	}
 }
 
@@ -152,26 +146,24 @@ func (t *template) constantPart() any {
 // fill makes the payload. Values are only ever data: they are put in place
 // after the template has been parsed, and reach expressions as variables.
 func (t *template) fill(ctx context.Context, values plugin.Values) (any, error) {
-	fill := func(sandbox *sandbox) (any, error) {
-		return mapTexts(t.value, func(text *text) (any, error) { return text.fill(values, sandbox) })
-	}
-	if !t.scripted {
-		return fill(nil)
-	}
-	return inSandbox(ctx, func(sandbox *sandbox) (any, error) {
-		if err := sandbox.declare(t.parameters, values); err != nil {
-			return nil, err
+	var results []json.RawMessage
+	if len(t.expressions) > 0 {
+		var err error
+		if results, err = sandbox.Evaluate(ctx, t.expressions, t.parameters, marshal(object(values))); err != nil {
+			return nil, blame(ctx, err)
 		}
-		return fill(sandbox)
-	})
+	}
+	return mapTexts(t.value, func(text *text) (any, error) { return text.fill(values, results) })
 }
 
-func (t *text) fill(values plugin.Values, sandbox *sandbox) (any, error) {
+func (t *text) fill(values plugin.Values, results []json.RawMessage) (any, error) {
 	var filled strings.Builder
 	for i, hole := range t.holes {
-		value, err := hole.value(values, sandbox)
-		if err != nil {
-			return nil, err
+		value := values[hole.source]
+		if hole.expression != noExpression {
+			value = unmarshal(results[hole.expression])
+		} else if value == nil {
+			return nil, errMissing(hole.source)
 		}
 		if alone := len(t.holes) == 1 && t.literals[1] == ""; alone && t.literals[0] == "" {
 			return value, nil
@@ -181,20 +173,6 @@ func (t *text) fill(values plugin.Values, sandbox *sandbox) (any, error) {
 		filled.WriteString(t.literals[i] + spell(value))
 	}
 	return filled.String() + t.literals[len(t.holes)], nil
-}
-
-func (h hole) value(values plugin.Values, sandbox *sandbox) (any, error) {
-	if h.program != nil {
-		value, err := sandbox.evaluate(h.program)
-		if err != nil {
-			return nil, &ScriptError{fmt.Errorf("{{%.60s}}: %w", h.source, err)}
-		}
-		return value, nil
-	}
-	if values[h.source] == nil {
-		return nil, errMissing(h.source)
-	}
-	return values[h.source], nil
 }
 
 // negate works on the digits, so that a 64-bit integer keeps them all.

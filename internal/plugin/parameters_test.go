@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 
@@ -17,6 +18,15 @@ const scalars = `"type": "object", "required": ["text", "speed"], "properties": 
 	"count": {"type": "integer", "enum": [1, 2]}, "side": {"type": "string", "enum": ["left", "right"]}, "loud": {"type": "boolean", "default": false}`
 
 const lists = `, "moves": {"type": "array", "default": [{}], "items": {"properties": {"ms": {"minimum": 0, "maximum": 9, "default": 5}}}}`
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	// Property tests are repeatable. Another -rapid.seed explores further.
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		_ = seed.Set("1")
+	}
+	m.Run()
+}
 
 func parameters(t *testing.T, schema string) (*plugin.Parameters, string) {
 	action := strings.Replace(say, `"name"`, `"parameterSchema": {`+schema+`}, "name"`, 1)
