@@ -1,6 +1,8 @@
 package scene
 
 import (
+	"path"
+
 	"hri_bridge/internal/library"
 	"hri_bridge/internal/scene/spatial"
 )
@@ -69,6 +71,9 @@ func (l *Link) Frame() string {
 // SensorFrame names the frame that a sensor's messages are in.
 func (l *Link) SensorFrame() string { return l.Name + "_frame" }
 
+// InfoTopic is where a camera publishes its calibration.
+func (l *Link) InfoTopic() string { return path.Join(path.Dir(l.Topic), "camera_info") }
+
 // optical turns x forward and z up into z forward and y down, as images have it.
 var optical = spatial.Frame{X: spatial.Vector{Y: -1}, Y: spatial.Vector{Z: -1}, Z: spatial.Vector{X: 1}}.Pose()
 
@@ -105,11 +110,16 @@ func (r *Robot) Place(link int, angles []float64) spatial.Pose {
 	return pose
 }
 
-// corners are those of every collision box in RootFrame, with the joints at 0.
+// box is a link's collision box in RootFrame, with the joints at 0.
+func (r *Robot) box(link int) spatial.Shape {
+	return r.Links[link].Part.Collision.In(r.Place(link, nil).Then(r.Links[link].Body))
+}
+
+// corners are those of every link's box.
 func (r *Robot) corners() []spatial.Vector {
 	var corners []spatial.Vector
-	for i, link := range r.Links {
-		corners = append(corners, link.Part.Collision.In(r.Place(i, nil).Then(link.Body)).Corners()...)
+	for i := range r.Links {
+		corners = append(corners, r.box(i).Corners()...)
 	}
 	return corners
 }

@@ -1,6 +1,9 @@
 package scene
 
 import (
+	"math"
+	"slices"
+
 	"hri_bridge/internal/library"
 	"hri_bridge/internal/scene/spatial"
 )
@@ -10,19 +13,9 @@ const stepHeight = 0.01
 
 // World is a floor and what stands on it.
 type World struct {
-	Floor    library.Floor
-	Entities []Entity
+	library.Environment
 	// Start is where the robot's RootFrame begins.
 	Start spatial.Pose
-}
-
-// Entity is a wall, a piece of furniture or another obstacle.
-type Entity struct {
-	Name string
-	Pose spatial.Pose
-	// Shapes are in the entity's frame.
-	Shapes []spatial.Shape
-	Color  library.Color
 }
 
 // Barrier is something that a robot cannot drive into, seen from above.
@@ -48,4 +41,43 @@ func (w *World) Barriers(height float64) []Barrier {
 		barriers = append(barriers, Barrier{"the edge of the floor", spatial.Hull(beyond.Corners())})
 	}
 	return barriers
+}
+
+func (l *loader) readWorld() (world World) {
+	node := l.root.Get("world")
+	if ref := node.Get("environment"); ref.Text() != "" && l.resolving {
+		if environment, err := l.catalog.Environment(ref.Text()); err != nil {
+			l.problems.Errorf(ref.Position, "environment: %v", err)
+		} else {
+			world.Environment = *environment
+		}
+	}
+	find := l.catalog.Object
+	if !l.resolving {
+		find = func(string) (*library.Object, error) { return &library.Object{}, nil }
+	}
+	world.Entities = library.AppendEntities(slices.Clone(world.Entities), node.Get("obstacles"), find, &l.problems)
+	start := func(key string) float64 {
+		value, _ := node.Get("start", key).Number() // What is absent is 0, and the schema reports the rest.
+		return value
+	}
+	world.Start = spatial.Flat(start("x"), start("y"), spatial.Wrap(start("yaw")))
+	return world
+}
+
+func (l *loader) checkStart(staged *Scene) {
+	world, at := &staged.World, l.root.At("world", "start")
+	offset, half := world.Start.XYZ.Sub(world.Floor.Center), world.Floor.Size.Scale(0.5)
+	if math.Abs(offset.X) > half.X || math.Abs(offset.Y) > half.Y {
+		low, high := world.Floor.Center.Sub(half), world.Floor.Center.Add(half)
+		l.problems.Errorf(at, "the robot starts off the floor, which runs from x %g to %g and from y %g to %g", low.X, high.X, low.Y, high.Y)
+		return
+	}
+	footprint, height := staged.Robot.Footprint()
+	footprint = footprint.In(world.Start.Frame())
+	for _, barrier := range world.Barriers(height) {
+		if footprint.Overlaps(barrier.Outline) {
+			l.problems.Errorf(at, "the robot starts in collision with %s", barrier.Name)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"hri_bridge/internal/scene"
+	"hri_bridge/internal/scene/export"
 	"hri_bridge/internal/scene/spatial"
 	"hri_bridge/internal/sim/navigation"
 )
@@ -17,6 +18,7 @@ const transformsType = "tf2_msgs/msg/TFMessage"
 func (r *Robot) describe() {
 	now := r.node.Now()
 	r.latch("map", "nav_msgs/msg/OccupancyGrid", r.mapMessage(now))
+	r.latch("robot_description", stringType, stringMessage(string(export.URDF(&r.conf.Scene.Robot, export.InLibrary))))
 	r.latch("tf_static", transformsType, transformsMessage(now, fixedTransforms(&r.conf.Scene.Robot)))
 }
 

@@ -3,7 +3,6 @@ package sim
 import (
 	"math"
 	"math/rand/v2"
-	"path"
 	"time"
 
 	"hri_bridge/internal/library"
@@ -52,7 +51,7 @@ func (r *Robot) openCamera(s sensor) {
 		default:
 		}
 	})
-	r.every(s.Sensor.Rate, r.whenHeard(path.Join(path.Dir(s.Topic), "camera_info"), "sensor_msgs/msg/CameraInfo", qos.Default(), camera.info))
+	r.every(s.Sensor.Rate, r.whenHeard(s.InfoTopic(), "sensor_msgs/msg/CameraInfo", qos.Default(), camera.info))
 }
 
 // mount is the sensor's frame in the robot's root.

@@ -31,7 +31,7 @@ func NewView(world *scene.World) *View {
 	}
 	for _, entity := range world.Entities {
 		for _, shape := range entity.Shapes {
-			add(shape.In(entity.Pose), entity.Color, false)
+			add(shape.In(entity.Pose), entity.Color.OrGrey(), false)
 		}
 	}
 	add(world.Floor.Slab(), world.Floor.Color.OrGrey(), true)

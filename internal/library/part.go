@@ -1,6 +1,8 @@
 package library
 
 import (
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/document"
 	"hri_bridge/internal/scene/spatial"
 )
 
@@ -28,25 +30,43 @@ type Part struct {
 
 // Visual is how a part or an object looks.
 type Visual struct {
-	// Mesh is a path from the entry's folder.
-	Mesh  string `json:"mesh"`
+	Mesh  *Mesh  `json:"-"`
 	Color *Color `json:"color"`
 }
 
 // Color is red, green and blue, each from 0 to 1.
 type Color [3]float64
 
+// OrGrey is the colour, or grey for nil.
+func (c *Color) OrGrey() Color {
+	if c == nil {
+		return Color{0.7, 0.7, 0.7}
+	}
+	return *c
+}
+
 // Inertial is a part's mass in kg, and its inertia in kg m² about its centre of mass.
 type Inertial struct {
 	Mass         float64        `json:"mass"`
 	CenterOfMass spatial.Vector `json:"center_of_mass"`
 	Inertia      Inertia        `json:"inertia"`
-	// Source says where the numbers come from.
-	Source string `json:"source"`
 }
 
 // Inertia is the upper half of a symmetric tensor.
 type Inertia struct{ Ixx, Ixy, Ixz, Iyy, Iyz, Izz float64 }
+
+func (i Inertia) determinant() float64 {
+	return i.Ixx*(i.Iyy*i.Izz-i.Iyz*i.Iyz) - i.Ixy*(i.Ixy*i.Izz-i.Iyz*i.Ixz) + i.Ixz*(i.Ixy*i.Iyz-i.Iyy*i.Ixz)
+}
+
+// isPhysical reports whether some body has this inertia, as simulators demand:
+// no principal moment exceeds the sum of the other two.
+func (i Inertia) isPhysical() bool {
+	// That holds when the mass's second moments, s, are positive definite. The slack admits a flat plate.
+	half := (i.Ixx + i.Iyy + i.Izz) / 2 * (1 + 1e-12)
+	s := Inertia{half - i.Ixx, -i.Ixy, -i.Ixz, half - i.Iyy, -i.Iyz, half - i.Izz}
+	return s.Ixx > 0 && s.Ixx*s.Iyy > s.Ixy*s.Ixy && s.determinant() > 0 && i.determinant() > 0
+}
 
 // Connector is a mating point. Two mate if they are of one kind, and their frames then coincide.
 type Connector struct {
@@ -109,26 +129,21 @@ type Camera struct {
 // Imu measures orientation, turn rate and acceleration.
 type Imu struct{ Sensor }
 
-// Floor is a rectangle at height 0.
-type Floor struct {
-	Size   spatial.Vector `json:"size"`
-	Center spatial.Vector `json:"center"`
-	Color  *Color         `json:"color"`
-}
+var partSchema = document.Shipped("component")
 
-// Slab is the floor as a box whose top is at height 0.
-func (f Floor) Slab() spatial.Shape {
-	const thickness = 0.1
-	return spatial.Shape{
-		Kind: spatial.Box, Size: f.Size.Add(spatial.Vector{Z: thickness}),
-		Pose: spatial.Pose{XYZ: f.Center.Sub(spatial.Vector{Z: thickness / 2})},
+func readPart(root *document.Node, problems *diag.List) *Part {
+	part := &Part{Collision: spatial.Shape{Kind: spatial.Box}}
+	valid := decode(partSchema(), root, part, problems)
+	for _, profile := range root.Get("profiles").Items() {
+		if key := Types[profile.Text()].needs; key != "" && root.Get(key) == nil {
+			problems.Errorf(profile.Position, "the profile %s needs a section %q", profile.Text(), key)
+		}
 	}
-}
-
-// OrGrey is the colour, or grey for nil.
-func (c *Color) OrGrey() Color {
-	if c == nil {
-		return Color{0.7, 0.7, 0.7}
+	if valid && !part.Inertial.Inertia.isPhysical() {
+		problems.Errorf(root.At("inertial", "inertia"), "no body has this inertia: each principal moment must be positive, and at most the sum of the other two")
 	}
-	return *c
+	if valid && part.Lidar != nil && part.Lidar.MinRange >= part.Lidar.MaxRange {
+		problems.Errorf(root.At("lidar", "min_range"), "lidar.min_range must be less than max_range")
+	}
+	return part
 }
