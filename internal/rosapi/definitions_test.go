@@ -41,6 +41,9 @@ func TestFullTextLeavesOutWhatClientsCannotParse(t *testing.T) {
 	if got := fullText(definitions, "lab_msgs/msg/Whole"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
+	if got := fullText(definitions, "rcl_interfaces/msg/ParameterType"); got != "" {
+		t.Errorf("a message of constants only gave %q", got)
+	}
 	if got := fullText(definitions, "no_msgs/msg/Such\nint32 x"); !strings.HasPrefix(got, "# ") || strings.Contains(got, "\n") {
 		t.Errorf("%q is not one comment", got)
 	}

@@ -36,8 +36,10 @@ func writeWithDependencies(text *strings.Builder, root *idl.Message) error {
 		if i > 0 {
 			fmt.Fprintf(text, "\n%s\nMSG: %s\n", strings.Repeat("=", 80), idl.ShortName(message.Name))
 		}
+		// Lichtblick refuses a root that has only constants.
+		hasFields := len(root.Fields) > 0
 		for _, constant := range message.Constants {
-			if constantName.MatchString(constant.Name) && isPortable(constant.Kind, constant.Value) {
+			if hasFields && constantName.MatchString(constant.Name) && isPortable(constant.Kind, constant.Value) {
 				fmt.Fprintf(text, "%s %s=%s\n", constant.Kind, constant.Name, constant.Value)
 			}
 		}
