@@ -60,8 +60,11 @@ func (c clock) entryOf(observed *outcome.Event, now time.Time) entry {
 	if !bytes.Equal(result.Values, outcome.NoValues) {
 		event.Values = asJSON(result.Values)
 	}
-	if event.Kind == Command && event.Status != "" {
+	switch event.Kind {
+	case Command:
 		event.FinishedAt = c.since(now)
+	case Connect, Disconnect:
+		event.Status = ""
 	}
 	for _, sent := range result.Sent {
 		// A sample that cannot be spelled is still kept on its topic.

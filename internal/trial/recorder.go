@@ -37,6 +37,8 @@ type Conf struct {
 	Node *ros.Node
 	// Version is the bridge's.
 	Version string
+	// Unfinished, if set, lists a study's commands that have no outcome yet, for a trial that is stopping.
+	Unfinished func(study string) []*outcome.Event
 	// OnChange, if set, is told in order, on a goroutine of its own, when a trial
 	// starts or stops and when its Problem changes. The study is "" for loose plugins.
 	OnChange func(study string, trial Summary)
@@ -157,7 +159,7 @@ func (r *Recorder) Mark(caller access.Caller, study, label string, data json.Raw
 // Stop ends the study's trial, noting the commands that have no outcome yet,
 // and waits for it to be saved. If the disk refuses, the trial has still ended,
 // and saving it is tried again for as long as the bridge runs.
-func (r *Recorder) Stop(ctx context.Context, caller access.Caller, study string, unfinished []*outcome.Event) (Summary, error) {
+func (r *Recorder) Stop(ctx context.Context, caller access.Caller, study string) (Summary, error) {
 	if err := caller.Require(access.Wizard, "stopping a trial"); err != nil {
 		return Summary{}, err
 	}
@@ -169,6 +171,10 @@ func (r *Recorder) Stop(ctx context.Context, caller access.Caller, study string,
 	r.mu.Unlock()
 	if running == nil {
 		return Summary{}, notRunning(study)
+	}
+	var unfinished []*outcome.Event
+	if r.conf.Unfinished != nil {
+		unfinished = r.conf.Unfinished(study)
 	}
 	running.end(caller.Name, unfinished, nil)
 	err := running.waitUntilSaved(ctx)

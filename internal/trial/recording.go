@@ -96,8 +96,8 @@ func (r *recording) record(e *entry) error {
 	if err != nil {
 		return fmt.Errorf("not recorded in trial %s: %w", r.id, err)
 	}
-	// No result waits for these two, and another robot's stop may be next.
-	if e.event.Kind == SafetyStop || e.event.Kind == Disconnect {
+	// No result follows these, and a stop is reported with its topic still locked.
+	if e.event.Kind == SafetyStop || e.event.Kind == Connect || e.event.Kind == Disconnect {
 		return nil
 	}
 	if err := r.journal.Wait(ticket); err != nil {

@@ -87,6 +87,8 @@ func Trials(base, other *trial.Trial, tolerance time.Duration) (*Comparison, err
 	return c, nil
 }
 
+func (r *Row) name() string { return cmp.Or(r.Base, r.Other).Name }
+
 func (r *Row) note(aspect Aspect, format string, args ...any) {
 	r.Differences = append(r.Differences, Difference{aspect, fmt.Sprintf(format, args...)})
 }
@@ -138,7 +140,7 @@ func (c *Comparison) Write(out io.Writer, all bool) error {
 			details = append(details, trial.Printable(difference.Detail))
 		}
 		fmt.Fprintf(table, "%s%s\t%s\t%s\t%s\n", header, when(row.Base), when(row.Other),
-			trial.Printable(cmp.Or(row.Base, row.Other).Name), strings.Join(details, "; "))
+			trial.Printable(row.name()), strings.Join(details, "; "))
 		header = ""
 	}
 	return table.Flush()

@@ -11,7 +11,7 @@ const (
 	// MaxBacklog bounds the bytes that wait in memory for the disk.
 	MaxBacklog = 64 << 20
 	// Patience is how long a write may take before the disk counts as stalled.
-	Patience = 100 * time.Millisecond
+	Patience = 50 * time.Millisecond
 
 	retryDelay = 250 * time.Millisecond
 	// keptBuffer is the largest buffer that is worth using again.
