@@ -27,6 +27,10 @@ type kind struct {
 var kinds = []kind{
 	definitionKind,
 	scriptKind,
+	appListKind,
+	appKind,
+	appInterfaceKind,
+	interactionsKind,
 	repositoryKind,
 	indexKind,
 	pluginKind,

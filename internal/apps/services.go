@@ -1,0 +1,74 @@
+package apps
+
+import (
+	"fmt"
+
+	"hri_bridge/internal/access"
+	"hri_bridge/internal/apps/door"
+	"hri_bridge/internal/qos"
+)
+
+// List is hri_bridge/msg/AppList.
+type List struct {
+	Running   []*App `json:"running_apps"`
+	Available []*App `json:"available_apps"`
+}
+
+// List gives the listed apps, and the names of those that run.
+func (m *Manager) List() List {
+	list := List{Running: []*App{}, Available: m.Catalog().Apps}
+	for _, run := range m.Running() {
+		list.Running = append(list.Running, &App{Name: run.App.Name, DisplayName: run.App.DisplayName})
+	}
+	return list
+}
+
+// Started is the response of hri_bridge/srv/StartApp.
+type Started struct {
+	Started   bool   `json:"started"`
+	Code      Code   `json:"error_code"`
+	Message   string `json:"message"`
+	Namespace string `json:"ns"`
+}
+
+// Stopped is the response of hri_bridge/srv/StopApp.
+type Stopped struct {
+	Stopped bool   `json:"stopped"`
+	Forced  bool   `json:"timeout"`
+	Code    Code   `json:"error_code"`
+	Message string `json:"message"`
+}
+
+// StartApp is Start, as choosers are answered.
+func (m *Manager) StartApp(request Request) Started {
+	switch _, already, err := m.Start(request); {
+	case err != nil:
+		return Started{Code: CodeOf(err), Message: err.Error()}
+	case already:
+		return Started{true, Success, fmt.Sprintf("app [%s] already started", request.Name), m.Namespace}
+	}
+	return Started{true, Success, fmt.Sprintf("app [%s] started", request.Name), m.Namespace}
+}
+
+// StopApp is Stop, as choosers are answered.
+func (m *Manager) StopApp(request Request) Stopped {
+	forced, err := m.Stop(request.Name)
+	if err != nil {
+		return Stopped{Code: CodeOf(err), Message: err.Error()}
+	}
+	return Stopped{true, forced, Success, fmt.Sprintf("app [%s] stopped", request.Name)}
+}
+
+// Serve offers the manager to ROS nodes and websocket clients.
+func (m *Manager) Serve(d *door.Door) {
+	door.Service(d, "list_apps", "ListApps", access.Observer, func(access.Caller, struct{}) List { return m.List() })
+	door.Service(d, "start_app", "StartApp", access.Admin, func(_ access.Caller, request Request) Started { return m.StartApp(request) })
+	door.Service(d, "stop_app", "StopApp", access.Admin, func(_ access.Caller, request Request) Stopped { return m.StopApp(request) })
+	door.Service(d, "reload_app_list", "std_srvs/srv/Empty", access.Admin, func(access.Caller, struct{}) struct{} {
+		m.Reload()
+		return struct{}{}
+	})
+	d.State("app_list", "AppList", &m.Changed, func() any { return m.List() })
+	publish := d.Events("application/app_status", "AppStatus", qos.Latched(1))
+	m.OnStatus(func(status Status) { publish(status) })
+}
