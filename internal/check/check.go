@@ -33,6 +33,9 @@ var kinds = []kind{
 	interactionsKind,
 	repositoryKind,
 	indexKind,
+	libraryKind,
+	libraryEntryKind,
+	sceneKind,
 	pluginKind,
 }
 

@@ -56,6 +56,14 @@ type Entry struct {
 	environment *Environment
 }
 
+// Warnings are the entry's problems as they stand until a scene names it.
+func (e *Entry) Warnings() (warnings diag.List) {
+	for _, problem := range e.Problems {
+		warnings.Warnf(problem.Position, "%s is left out: %s", e.ID, problem.Message)
+	}
+	return warnings
+}
+
 // Open reads the library in a folder.
 func Open(dir string) (*Library, diag.List) { return Read(dir, confined(dir)) }
 
@@ -91,9 +99,7 @@ func Read(dir string, files fs.FS) (*Library, diag.List) {
 		read()
 	}
 	for _, entry := range l.Entries {
-		for _, problem := range entry.Problems {
-			problems.Warnf(problem.Position, "%s is left out: %s", entry.ID, problem.Message)
-		}
+		problems = append(problems, entry.Warnings()...)
 	}
 	return l, problems.Sorted()
 }

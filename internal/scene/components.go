@@ -23,6 +23,8 @@ type component struct {
 	parent *component
 	// plug is its own connector, and socket its parent's.
 	plug, socket library.Connector
+	// users says who has taken each of its connectors.
+	users map[string]*component
 }
 
 func (c *component) isChassis() bool {
@@ -38,7 +40,7 @@ func (l *loader) readComponents() []*component {
 	var components []*component
 	byName := make(map[string]*component)
 	for _, node := range l.root.Get("robot", "components").Items() {
-		c := &component{Link: Link{Name: node.Get("name").Text(), Type: node.Get("type").Text()}, node: node}
+		c := &component{Link: Link{Name: node.Get("name").Text(), Type: node.Get("type").Text()}, node: node, users: make(map[string]*component)}
 		if c.Name == "" {
 			continue
 		}

@@ -16,8 +16,6 @@ const usualPlug = "mount"
 func (l *loader) mate(components []*component, byName map[string]*component) {
 	var chassis *component
 	allTypesKnown := true
-	// users says who has taken each COMPONENT.CONNECTOR.
-	users := make(map[string]*component)
 	for _, c := range components {
 		_, known := library.Types[c.Type]
 		allTypesKnown = allTypesKnown && known
@@ -31,7 +29,7 @@ func (l *loader) mate(components []*component, byName map[string]*component) {
 		case mates == nil && known:
 			l.refuse(c, "", "say what it is fixed to, as mates: COMPONENT.CONNECTOR")
 		case mates.Text() != "":
-			l.join(c, mates.Text(), byName, users)
+			l.join(c, mates.Text(), byName)
 		}
 	}
 	if chassis == nil && allTypesKnown && len(components) > 0 {
@@ -48,7 +46,7 @@ func (l *loader) mate(components []*component, byName map[string]*component) {
 	}
 }
 
-func (l *loader) join(c *component, mates string, byName, users map[string]*component) {
+func (l *loader) join(c *component, mates string, byName map[string]*component) {
 	parentName, socketName, ok := strings.Cut(mates, ".")
 	if !ok {
 		l.refuse(c, "mates", "want COMPONENT.CONNECTOR, got %.100q", mates)
@@ -63,12 +61,12 @@ func (l *loader) join(c *component, mates string, byName, users map[string]*comp
 			return library.Connector{}, false
 		}
 		connector, found := owner.Part.Connectors[name]
-		if user := users[owner.Name+"."+name]; !found {
+		if user := owner.users[name]; !found {
 			l.refuse(c, key, "%s has no connector %.64q%s", owner.Name, name, diag.Suggest(name, slices.Sorted(maps.Keys(owner.Part.Connectors))))
 		} else if user != nil {
 			l.refuse(c, key, "the connector %s.%s is already taken by %s", owner.Name, name, user.Name)
 		}
-		users[owner.Name+"."+name] = c
+		owner.users[name] = c
 		return connector, found
 	}
 	var hasPlug, hasSocket bool

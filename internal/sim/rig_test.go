@@ -28,7 +28,6 @@ var types = rostest.Types()
 // rig is a rehearsal robot and a second node that talks to it over DDS.
 type rig struct {
 	testing.TB
-	robot     *sim.Robot
 	close     func()
 	peer      *ros.Node
 	namespace string
@@ -50,7 +49,7 @@ func newRig(t testing.TB, namespace string, conf sim.Conf) *rig {
 	core, logs := observer.New(zap.InfoLevel)
 	conf.Log = zap.New(core)
 	robot := must(sim.Start(node, types, conf))
-	r := &rig{t, robot, sync.OnceFunc(robot.Close), rostest.NewNode(t, domain, "peer"), namespace, logs}
+	r := &rig{t, sync.OnceFunc(robot.Close), rostest.NewNode(t, domain, "peer"), namespace, logs}
 	t.Cleanup(r.close)
 	return r
 }
@@ -96,13 +95,6 @@ func (w *watcher) until(what string, holds func(gjson.Result) bool) (message gjs
 func (w *watcher) newest() gjson.Result {
 	w.rig.Helper()
 	return w.until("a message", func(gjson.Result) bool { return true })
-}
-
-// next is a message that arrives after the call.
-func (w *watcher) next() gjson.Result {
-	w.rig.Helper()
-	stamp := w.newest().Get("header.stamp").Raw
-	return w.until("a newer message", func(m gjson.Result) bool { return m.Get("header.stamp").Raw != stamp })
 }
 
 // publisher returns a function that sends JSON to the robot.

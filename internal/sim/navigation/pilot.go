@@ -52,19 +52,21 @@ func (p *Pilot) Steer(state physics.State) (velocity physics.Velocity, arrived b
 	for len(p.waypoints) > 0 && p.waypoints[0].Sub(state.Pose.XYZ).Length() < nearEnough {
 		p.waypoints = p.waypoints[1:]
 	}
-	if len(p.waypoints) == 0 {
-		off := spatial.Wrap(p.heading - state.Pose.RPY.Z)
-		if math.Abs(off) < squareEnough {
-			return velocity, stopped, nil
-		}
-		return physics.Velocity{Angular: p.turn(off)}, false, nil
+	heading, distance := p.heading, 0.0
+	if len(p.waypoints) > 0 {
+		way := p.waypoints[0].Sub(state.Pose.XYZ)
+		heading, distance = math.Atan2(way.Y, way.X), way.Length()
 	}
-	way, drive := p.waypoints[0].Sub(state.Pose.XYZ), p.chart.drive
-	off := spatial.Wrap(math.Atan2(way.Y, way.X) - state.Pose.RPY.Z)
-	if velocity.Angular = p.turn(off); math.Abs(off) < facing {
-		velocity.Linear = approach(way.Length(), cruiseSpeed(drive), drive.MaxAcceleration)
+	switch off, drive := spatial.Wrap(heading-state.Pose.RPY.Z), p.chart.drive; {
+	case distance == 0 && math.Abs(off) < squareEnough:
+		arrived = stopped
+	case distance > 0 && math.Abs(off) < facing:
+		velocity = physics.Velocity{Linear: approach(distance, cruiseSpeed(drive), drive.MaxAcceleration), Angular: p.turn(off)}
+	case state.Velocity.Linear == 0:
+		// Turning any sooner would take torque from braking.
+		velocity.Angular = p.turn(off)
 	}
-	return velocity, false, nil
+	return velocity, arrived, nil
 }
 
 func (p *Pilot) turn(off float64) float64 {
