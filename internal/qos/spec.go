@@ -3,6 +3,7 @@ package qos
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -30,7 +31,7 @@ type period struct {
 	length    time.Duration
 }
 
-// Parse reads a `qos` object. Absent or null input gives the zero Spec.
+// Parse reads a `qos` object. A null, for it or for a policy, counts as absent.
 func Parse(object []byte) (Spec, error) {
 	var spec Spec
 	if len(object) == 0 {
@@ -40,10 +41,17 @@ func Parse(object []byte) (Spec, error) {
 	if json.Unmarshal(object, &policies) != nil {
 		return spec, fmt.Errorf("qos: want an object, got %.40s", object)
 	}
+	var problems []string
 	for _, name := range slices.Sorted(maps.Keys(policies)) {
-		if err := spec.set(name, policies[name]); err != nil {
-			return Spec{}, fmt.Errorf("qos.%s: %w", name, err)
+		if string(policies[name]) == "null" {
+			continue
 		}
+		if err := spec.set(name, policies[name]); err != nil {
+			problems = append(problems, fmt.Sprintf("qos.%.40s: %v", name, err))
+		}
+	}
+	if len(problems) > 0 {
+		return Spec{}, errors.New(strings.Join(problems, "; "))
 	}
 	return spec, nil
 }
@@ -57,9 +65,11 @@ func (s *Spec) set(policy string, value json.RawMessage) (err error) {
 	case "history":
 		s.history, err = word(value, "keep_last", "keep_all")
 	case "depth":
-		if json.Unmarshal(value, &s.depth) != nil || s.depth < 0 || s.depth > MaxDepth {
-			err = fmt.Errorf("want an integer from 0 to %d, got %.40s", MaxDepth, value)
+		var depth float64
+		if json.Unmarshal(value, &depth) != nil || depth != math.Trunc(depth) || depth < 0 || depth > MaxDepth {
+			return fmt.Errorf("want an integer from 0 to %d, got %.40s", MaxDepth, value)
 		}
+		s.depth = int(depth)
 	case "deadline":
 		s.deadline, err = parsePeriod(value, "infinite", bestAvailable)
 	case "lifespan":
@@ -86,7 +96,9 @@ func parsePeriod(value json.RawMessage, words ...string) (period, error) {
 	err := json.Unmarshal(value, &seconds)
 	if bytes.HasPrefix(value, []byte("{")) {
 		var parts struct{ Secs, Sec, Nsecs, Nanosec float64 }
-		err = json.Unmarshal(value, &parts)
+		decoder := json.NewDecoder(bytes.NewReader(value))
+		decoder.DisallowUnknownFields()
+		err = decoder.Decode(&parts)
 		seconds = parts.Secs + parts.Sec + (parts.Nsecs+parts.Nanosec)/1e9
 	}
 	if err != nil || seconds < 0 || seconds >= math.MaxInt32 {

@@ -59,7 +59,8 @@ func (d *Delivery) Receipt() Receipt {
 	return receipt
 }
 
-// Withdraw stops resending the sample, so that a reader which lacks it never gets it late.
+// Withdraw stops resending the sample, so that a reader which lacks it never
+// gets it late. A datagram already in a stalled reader's socket cannot be recalled.
 func (d *Delivery) Withdraw() {
 	d.writer.io.Lock()
 	defer d.writer.io.Unlock()

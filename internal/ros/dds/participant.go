@@ -61,6 +61,8 @@ type Participant struct {
 	reliableReaders map[GUID]bool
 	writers         map[entity]*Writer
 	readers         map[entity]*Reader
+	// audiences holds our readers that are matched with each writer.
+	audiences map[GUID][]*Reader
 	// acquaintances holds when each participant first answered one of our discovery writers.
 	acquaintances map[acquaintance]time.Time
 	acquainted    syncx.Signal
@@ -73,6 +75,7 @@ func NewParticipant(conf ParticipantConf) (*Participant, error) {
 		reliableReaders: make(map[GUID]bool),
 		writers:         make(map[entity]*Writer),
 		readers:         make(map[entity]*Reader),
+		audiences:       make(map[GUID][]*Reader),
 		acquaintances:   make(map[acquaintance]time.Time),
 	}
 	p.handle = cgo.NewHandle(p)
@@ -92,6 +95,7 @@ func NewParticipant(conf ParticipantConf) (*Participant, error) {
 	}
 	p.native = native
 	p.self.Store(new(guidFromC(&guid)))
+	C.hri_participant_listen(native)
 	return p, nil
 }
 
@@ -182,8 +186,24 @@ func (p *Participant) onAck(id entity, reader GUID, next int64) {
 func (p *Participant) onHeartbeat(id entity, writer GUID) {
 	p.mu.RLock()
 	reader := p.readers[id]
+	// A heartbeat for all readers shows that its writer knows one of ours, but not which.
+	if audience := p.audiences[writer]; id == (entity{}) && len(audience) == 1 {
+		reader = audience[0]
+	}
 	p.mu.RUnlock()
 	if reader != nil {
 		reader.onHeartbeat(writer)
+	}
+}
+
+func (p *Participant) setAudience(writer GUID, reader *Reader, matched bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	audience := slices.DeleteFunc(p.audiences[writer], func(other *Reader) bool { return other == reader })
+	if matched {
+		audience = append(audience, reader)
+	}
+	if p.audiences[writer] = audience; len(audience) == 0 {
+		delete(p.audiences, writer)
 	}
 }

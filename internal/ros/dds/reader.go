@@ -117,10 +117,14 @@ func (r *Reader) destroy() {
 		r.participant.mu.Unlock()
 		C.hri_reader_close(r.native)
 		r.handle.Delete()
+		for _, writer := range r.Writers() {
+			r.participant.setAudience(writer, r, false)
+		}
 	})
 }
 
 func (r *Reader) onMatch(writer GUID, matched bool) {
+	r.participant.setAudience(writer, r, matched)
 	r.mu.Lock()
 	if matched {
 		r.writers[writer] = time.Now()

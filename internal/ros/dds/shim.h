@@ -61,6 +61,8 @@ const char *hri_version(void);
 // Each `owner` comes back as the first argument of the callbacks below.
 char *hri_participant_open(uintptr_t owner, hri_network network, const hri_address *peers,
                            const hri_address *servers, hri_participant **out, hri_guid *guid);
+// Starts reception.
+void hri_participant_listen(hri_participant *participant);
 void hri_participant_close(hri_participant *participant);
 
 // An endpoint matches nobody until it is announced.

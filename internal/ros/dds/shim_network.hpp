@@ -44,7 +44,7 @@ inline rtps::RTPSParticipantAttributes profile_attributes() {
 // Shared memory is left out unless a profile asks for it: between different
 // users or containers it discovers peers and then loses their data.
 inline void choose_transports(rtps::RTPSParticipantAttributes &attributes, const hri_network &network,
-                              uintptr_t owner) {
+                              const TapOwner &owner) {
   if (network.loopback_only) attributes.userTransports.clear();
   if (attributes.useBuiltinTransports || attributes.userTransports.empty()) {
     auto udp = std::make_shared<rtps::UDPv4TransportDescriptor>();
@@ -93,7 +93,7 @@ inline void use_lowest_ports(rtps::RTPSParticipantAttributes &attributes, uint32
 }
 
 inline rtps::RTPSParticipantAttributes attributes_for(const hri_network &network, const hri_address *peers,
-                                                      const hri_address *servers, uintptr_t owner) {
+                                                      const hri_address *servers, const TapOwner &owner) {
   rtps::RTPSParticipantAttributes attributes = profile_attributes();
   const std::string enclave = "enclave=/;";
   attributes.setName("/");
@@ -103,6 +103,9 @@ inline rtps::RTPSParticipantAttributes attributes_for(const hri_network &network
   auto &builtin = attributes.builtin;
   builtin.readerHistoryMemoryPolicy = rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
   builtin.writerHistoryMemoryPolicy = rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
+  // A Fast DDS node that starts may miss our answer to it, and is then unseen until our next announcement.
+  auto &period = builtin.discovery_config.leaseDuration_announcementperiod;
+  period = std::min(period, duration_from_c(kSecond));
   use_servers(builtin.discovery_config, servers, network.server_count);
   for (size_t i = 0; i < network.peer_count; i++) builtin.initialPeersList.push_back(locator_of(peers[i]));
   if (!network.multicast) {

@@ -60,6 +60,7 @@ func submessages(datagram []byte) iter.Seq[submessage] {
 type trafficObserver interface {
 	// onAck says that reader has everything before next.
 	onAck(writer entity, reader GUID, next int64)
+	// onHeartbeat's reader is zero when the heartbeat is for all of the writer's readers.
 	onHeartbeat(reader entity, writer GUID)
 }
 
@@ -69,16 +70,16 @@ func readDatagram(datagram []byte, self Prefix, observer trafficObserver) {
 	if len(datagram) < datagramHeader {
 		return
 	}
-	source, addressed := Prefix(datagram[8:]), false
+	source, target := Prefix(datagram[8:]), Prefix{}
 	for one := range submessages(datagram) {
 		switch body, size := one.body, len(one.body); {
 		case one.id == submessageTarget && size >= 12:
-			addressed = Prefix(body) == self
+			target = Prefix(body)
 		case one.id == submessageSource && size >= 20:
 			source = Prefix(body[8:])
-		case one.id == submessageHeartbeat && addressed && size >= 8:
+		case one.id == submessageHeartbeat && size >= 8 && (target == self || target == Prefix{} && entity(body) == entity{}):
 			observer.onHeartbeat(entity(body), source.with(entity(body[4:])))
-		case one.id == submessageAckNack && addressed && size >= 20:
+		case one.id == submessageAckNack && target == self && size >= 20:
 			next := int64(one.order.Uint32(body[8:]))<<32 | int64(one.order.Uint32(body[12:]))
 			// A reader that has seen no heartbeat yet asks for one with an empty, non-final set.
 			if opening := *one.flags&flagFinal == 0 && next <= 1 && one.order.Uint32(body[16:]) == 0; !opening {

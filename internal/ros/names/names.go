@@ -97,7 +97,12 @@ func (s Scope) Expand(name string) (string, error) {
 	if err := Check(name); err != nil {
 		return "", err
 	}
-	return s.expand(name), nil
+	// The namespace may have made it too long.
+	expanded := s.expand(name)
+	if len(expanded) > maxLength {
+		return "", Check(expanded)
+	}
+	return expanded, nil
 }
 
 func (s Scope) expand(name string) string {
