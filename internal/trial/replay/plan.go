@@ -1,0 +1,160 @@
+// Package replay sends a trial's commands again, with their timing, as an
+// ordinary client of a bridge. Roles, remappings, limits and stops thus apply
+// as they do to a wizard.
+//
+// What moved the robot is repeated, and so is what stopped it. What was refused
+// is not, since it might be accepted now. An e-stop becomes a halt and is never
+// cleared: the e-stop that holds during a replay is one that somebody means.
+package replay
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/trial"
+)
+
+// request is a websocket op.
+type request map[string]any
+
+// Step is one request, at a time since the first.
+type Step struct {
+	At   time.Duration
+	Name string
+	// Was is the status that the command had in the trial, or "" if the request gets no result.
+	Was outcome.Status
+
+	id    string
+	frame []byte
+}
+
+// Plan is what a replay would send.
+type Plan struct {
+	Steps []Step
+	// Skipped counts the commands that are not repeated.
+	Skipped int
+
+	advertisements [][]byte
+	// spelled maps a topic in the graph to the name that clients published it by.
+	spelled    map[string]string
+	advertised map[string]bool
+}
+
+// NewPlan reads a trial's commands.
+func NewPlan(of *trial.Trial) (*Plan, error) {
+	p := &Plan{spelled: make(map[string]string), advertised: make(map[string]bool)}
+	err := of.Each(func(event *trial.Event) error {
+		switch event.Kind {
+		case trial.Command:
+			p.addCommand(event, of.Duration)
+		case trial.SafetyStop:
+			p.addStop(event)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(p.Steps) == 0 {
+		return nil, fmt.Errorf("trial %s has no command that reached a robot, so there is nothing to replay", of.ID)
+	}
+	slices.SortStableFunc(p.Steps, func(x, y Step) int { return cmp.Compare(x.At, y.At) })
+	first := p.Steps[0].At
+	for i := range p.Steps {
+		p.Steps[i].At -= first
+	}
+	return p, nil
+}
+
+// Duration is the time of the last step.
+func (p *Plan) Duration() time.Duration { return p.Steps[len(p.Steps)-1].At }
+
+func (p *Plan) addCommand(event *trial.Event, end trial.Seconds) {
+	id, name, was := fmt.Sprint("replay:", len(p.Steps)), event.Name(), event.Status
+	var asked, cancel request
+	switch {
+	case event.DryRun || was == outcome.Rejected || was != outcome.Succeeded && was != trial.Unfinished && len(event.Sent) == 0:
+	case event.Op == "hri_execute":
+		asked = request{"robot": event.Robot, "action": event.Action, "parameters": event.Parameters}
+		cancel = request{"op": "hri_cancel"}
+	case event.Op == "hri_command":
+		// Its parameters are the request's own members.
+		_ = json.Unmarshal(event.Parameters, &asked)
+		if asked != nil {
+			asked["robot"], cancel = event.Robot, request{"op": "hri_cancel"}
+		}
+	case event.Op == "hri_halt" || event.Op == "hri_estop":
+		asked, name = request{"op": "hri_halt", "robot": event.Robot}, "hri_halt"
+	case event.Op == "call_service":
+		asked = request{"service": event.Action, "type": event.Type, "args": event.Parameters}
+	case event.Op == "send_action_goal":
+		asked = request{"action": event.Action, "action_type": event.Type, "args": event.Parameters}
+		cancel = request{"op": "cancel_action_goal", "action": event.Action}
+	case event.Op == "publish":
+		p.advertise(event)
+		asked, was = request{"topic": event.Action, "msg": event.Parameters}, ""
+	}
+	if asked == nil {
+		p.Skipped++
+		return
+	}
+	if asked["op"] == nil {
+		asked["op"] = event.Op
+	}
+	p.add(event.ReceivedAt, name, was, id, asked)
+	switch {
+	case cancel == nil:
+	case event.Status == trial.Unfinished:
+		p.add(end, "cancel "+name, "", id, cancel)
+	case event.Error != nil && endedFromOutside(event.Error.Code):
+		p.add(event.FinishedAt, "cancel "+name, "", id, cancel)
+	}
+}
+
+// endedFromOutside is true of causes that no repeated command brings about again.
+func endedFromOutside(code outcome.Code) bool {
+	return code == outcome.CancelAsked || code == outcome.Disconnected || code == outcome.Timeout || code == outcome.ShuttingDown
+}
+
+// addStop repeats a stop, without which the robot would drive on where it stood still.
+func (p *Plan) addStop(event *trial.Event) {
+	id := fmt.Sprint("replay:", len(p.Steps))
+	switch {
+	case len(p.Steps) == 0 || !endedFromOutside(outcome.Code(event.Action)):
+	case event.Op != "publish":
+		p.add(event.ReceivedAt, "hri_halt", outcome.Succeeded, id, request{"op": "hri_halt", "robot": event.Robot})
+	case len(event.Sent) > 0 && p.spelled[event.Sent[0].Name] != "":
+		topic := p.spelled[event.Sent[0].Name]
+		p.add(event.ReceivedAt, "publish "+topic, "", id, request{"op": "publish", "topic": topic, "msg": request{}})
+	}
+}
+
+func (p *Plan) advertise(event *trial.Event) {
+	for _, sent := range event.Sent {
+		p.spelled[sent.Name] = event.Action
+	}
+	if !p.advertised[event.Action] {
+		p.advertised[event.Action] = true
+		p.advertisements = append(p.advertisements, request{"op": "advertise", "topic": event.Action, "type": event.Type}.frame())
+	}
+}
+
+func (p *Plan) add(at trial.Seconds, name string, was outcome.Status, id string, asked request) {
+	asked["id"] = id
+	p.Steps = append(p.Steps, Step{At: at.Duration(), Name: trial.Printable(name), Was: was, id: id, frame: asked.frame()})
+}
+
+func (r request) frame() []byte {
+	for name, value := range r {
+		if raw, isRaw := value.(json.RawMessage); isRaw && len(raw) == 0 || value == "" {
+			delete(r, name)
+		}
+	}
+	// Every value came from JSON.
+	frame, _ := json.Marshal(r)
+	return frame
+}
