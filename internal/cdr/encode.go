@@ -213,7 +213,7 @@ func (e *encoder) elements(f *field, value gjson.Result) (count int, err error) 
 		}
 		count = len(e.to.Sample) - before
 	default:
-		err = want("a list ("+f.Type.String()+")", value)
+		err = want("a list ("+f.String()+")", value)
 	}
 	return count, err
 }

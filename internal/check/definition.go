@@ -12,7 +12,7 @@ import (
 
 var definitionKind = kind{
 	name:   "ROS interface",
-	claims: func(f *file) bool { return idl.IsCategory(strings.TrimPrefix(filepath.Ext(f.path), ".")) },
+	claims: func(f *file) bool { return idl.IsCategory(strings.TrimPrefix(f.extension(), ".")) },
 	check:  checkDefinition,
 }
 
@@ -32,19 +32,19 @@ func checkDefinition(r *run, f *file) string {
 	extension := filepath.Ext(f.path)
 	dir, _ := filepath.Abs(filepath.Dir(f.path)) // Without a working folder, the file could not have been read.
 	name := idl.Name{
-		Package: filepath.Base(filepath.Dir(dir)), Category: idl.Category(extension[1:]), Base: strings.TrimSuffix(f.base(), extension),
+		Package: filepath.Base(filepath.Dir(dir)), Category: idl.Category(f.extension()[1:]), Base: strings.TrimSuffix(f.base(), extension),
 	}
 	if !typeName.MatchString(name.Base) {
 		r.problems.Warnf(diag.Start(f.path), "ROS wants a type named like MyType, with letters and digits only, not %q", name.Base)
 	}
 	registry, label := r.Types.Definitions, name.String()
-	if filepath.Base(dir) == string(name.Category) && packageName.MatchString(name.Package) {
+	if filepath.Base(dir) == extension[1:] && extension == f.extension() && packageName.MatchString(name.Package) {
 		workspace := filepath.Join(filepath.Dir(f.path), "..", "..")
 		registry = registry.After(idl.Folder{Label: workspace, Files: os.DirFS(workspace)})
 	} else {
 		name.Package, label = "this_package", name.Base
-		r.problems.Warnf(diag.Start(f.path), "the bridge finds this only as PACKAGE/%s/%s, with a package named like my_msgs",
-			name.Category, f.base())
+		r.problems.Warnf(diag.Start(f.path), "the bridge finds this only as PACKAGE/%s/%s.%[1]s, with a package named like my_msgs",
+			name.Category, name.Base)
 	}
 	problems := registry.Check(name, text)
 	if r.problems = append(r.problems, problems...); problems.Err() != nil {

@@ -49,6 +49,8 @@ func explainSyntax(syntax *json.SyntaxError, contents string, offset int) string
 		return "remove the comma before this " + rest[:1]
 	case startsWith(`"{[`) && (strings.HasSuffix(syntax.Error(), "pair") || strings.HasSuffix(syntax.Error(), "element")):
 		return "a comma is missing before this"
+	case strings.HasPrefix(rest, fence):
+		return removeFence
 	case startsWith("/#"):
 		return "JSON has no comments"
 	case startsWith("'\u201c\u201d\u2018\u2019"):

@@ -66,6 +66,7 @@ func TestBrokenJSONIsRefusedWithItsPlaceAndCause(t *testing.T) {
 		"":                        "1:1 the file is empty",
 		"{\"a\": 1,\n}":           "2:1 remove the comma",
 		"{\"a\": 1\n \"b\": 2}":   "2:2 a comma is missing",
+		"```json\n{}\n```":        "1:1 Markdown",
 		"[{} {}]":                 "1:5 a comma is missing",
 		"{\n  // note\n}":         "2:3 JSON has no comments",
 		"{'a': 1}":                "1:2 straight double quotes",

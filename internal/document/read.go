@@ -15,6 +15,8 @@ const (
 	tooDeep      = "this is nested deeper than the limit of %d"
 	noBreakSpace = "\u00a0"
 	retypeSpace  = "this is a no-break space; type an ordinary one"
+	fence        = "```"
+	removeFence  = "remove this line of ```, which belongs to Markdown"
 )
 
 // Read reads a .json file as JSON, and any other as YAML.

@@ -63,8 +63,15 @@ func explainYAML(text *diag.Text, failure error) (diag.Position, string) {
 	if tab := strings.IndexByte(indentation, '\t'); tab >= 0 {
 		return text.At(starts[i] + tab), "this line is indented with a tab; use spaces"
 	}
+	if strings.HasPrefix(line, fence) {
+		return text.At(starts[i]), removeFence
+	}
 	if space := strings.Index(line, noBreakSpace); space >= 0 {
 		return text.At(starts[i] + space), retypeSpace
+	}
+	// After a colon, it makes text of a key and so breaks a later line.
+	if colon := strings.LastIndex(text.Contents[:starts[i]], ":"+noBreakSpace); colon >= 0 {
+		return text.At(colon + 1), retypeSpace
 	}
 	if advice := yamlAdvice[cause]; advice != "" {
 		cause += "; " + advice

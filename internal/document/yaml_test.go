@@ -63,6 +63,8 @@ func TestBrokenYAMLIsRefusedWithItsPlaceAndCause(t *testing.T) {
 		"a: 1\nb: \x01\nc: 2\n":                "2:1 control characters",
 		"a:\n\u00a0\u00a0b: 1\n":               "2:1 no-break space",
 		"a: 1\nb:\u00a02\nc: 3\n":              "2:3 no-break space",
+		"a:\u00a01\nb: 2\n":                    "1:3 no-break space",
+		"```yaml\na: 1\n```\n":                 "1:1 Markdown",
 		"a: Gr\xfc":                            "1:6 not UTF-8",
 		"a: 1\nb: 2\na: 3\n":                   `3:1 "a" is already given on line 1`,
 		"a: &x {p: 1, p: 2}\nb: *x\n":          `1:14 "p" is already given`,

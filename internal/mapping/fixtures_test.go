@@ -156,11 +156,10 @@ func wantCommand(t *testing.T, m *mapping.Mapping, parameters, wantName string, 
 	}
 }
 
-func wantRefusal(t *testing.T, m *mapping.Mapping, parameters, cause string) error {
+func wantRefusal(t *testing.T, m *mapping.Mapping, parameters, cause string) {
 	t.Helper()
 	_, command, err := run(t, m, parameters)
 	if err == nil || !strings.Contains(err.Error(), cause) {
 		t.Errorf("%.80s: got %.200v and %v, want %q", parameters, fmt.Sprint(command), err, cause)
 	}
-	return err
 }

@@ -30,9 +30,9 @@ func read(parameters, name, typeName string) example {
 
 var (
 	velocity = example{`{"linear": 0.1, "angular": -0.5}`, "/cmd_vel", publish(twistType, `{"linear": {"x": 0.1}, "angular": {"z": -0.5}}`)}
-	navigate = example{`{"x": 1, "y": -2, "theta": 1}`, "/navigate_to_pose", mapping.Goal{Type: poseType, Payload: []byte(`{
+	navigate = example{`{"x": 1, "y": -0.25, "theta": 1}`, "/navigate_to_pose", mapping.Goal{Type: poseType, Payload: []byte(`{
 		"header": {"frame_id": "map", "stamp": {"sec": 7}},
-		"pose": {"position": {"x": 1, "y": -2}, "orientation": {"z": 0.479425538604203, "w": 0.8775825618903728}}}`)}}
+		"pose": {"position": {"x": 1, "y": -0.25}, "orientation": {"z": 0.479425538604203, "w": 0.8775825618903728}}}`)}}
 )
 
 // published has an example of each action that does more than send a constant.

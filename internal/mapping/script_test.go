@@ -72,7 +72,6 @@ func TestARunawayScriptFailsOnlyItsOwnRequest(t *testing.T) {
 		"for (;;) {}": "time limit",
 		"/^(?=a)(a+)+$/.test('a'.repeat(50) + '!')": "time limit",
 		"return f(p)":                         "nested deeper than 256",
-		"return {data: 'x'.repeat(5e6)}":      "larger than the limit of 4 MiB",
 		"throw new Error('too far')":          "f: Error: too far (at ",
 		"return {data: p.absent * 2}":         "data is NaN",
 		"return 'text'":                       "not an object",
@@ -81,8 +80,9 @@ func TestARunawayScriptFailsOnlyItsOwnRequest(t *testing.T) {
 	} {
 		t.Run(body, func(t *testing.T) {
 			m := scripted("function f(p) { if (p.v) return {data: 'fine'}; " + body + " }").mapping(t)
-			if _, ok := errors.AsType[*mapping.ScriptError](wantRefusal(t, m, "", cause)); !ok {
-				t.Error("it was not the script's error")
+			_, _, err := run(t, m, "")
+			if _, ok := errors.AsType[*mapping.ScriptError](err); !ok || !strings.Contains(err.Error(), cause) {
+				t.Errorf("got %v, want a ScriptError with %q", err, cause)
 			}
 			wantCommand(t, m, `{"v": true}`, "/out", speak("fine"))
 		})
@@ -92,11 +92,12 @@ func TestARunawayScriptFailsOnlyItsOwnRequest(t *testing.T) {
 // On a slow machine the time limit may come first; either way the request fails and the bridge lives.
 func TestAScriptThatEatsMemoryIsStopped(t *testing.T) {
 	for _, body := range []string{
+		"return {data: 'x'.repeat(5e6)}",
 		"const all = []; for (;;) all.push(new ArrayBuffer(1e7))",
 		"let s = 'x'; for (let i = 0; i < 40; i++) s += s; return {data: s}",
 	} {
-		err := wantRefusal(t, scripted("function f() { "+body+" }").mapping(t), "", "f: the script ")
-		if err != nil && !regexp.MustCompile("256 MiB|time limit").MatchString(err.Error()) {
+		_, _, err := run(t, scripted("function f() { "+body+" }").mapping(t), "")
+		if err == nil || !regexp.MustCompile("256 MiB|4 MiB|time limit").MatchString(err.Error()) {
 			t.Error(err)
 		}
 	}

@@ -29,9 +29,9 @@ func TestWhatIsWrittenIsAlignedAndReadsBack(t *testing.T) {
 	}
 
 	from := wire.NewReader(to.Sample)
-	got := fmt.Sprintln(from.Unsigned(1), from.Signed(2), from.Unsigned(1), from.Float(8), from.Bytes(from.Count(1)),
+	got := fmt.Sprintln(from.Unsigned(1), from.Signed(2), from.Unsigned(1), from.Float(8), string(from.Bytes(from.Count(1))),
 		string(from.Text()), from.Float(4), from.Time().Equal(moment), from.Err())
-	if want := "1 -2 0 1.5 [7] hi -2 true <nil>\n"; got != want {
+	if want := "1 -2 0 1.5 \a hi -2 true <nil>\n"; got != want {
 		t.Errorf("read %q, want %q", got, want)
 	}
 }
