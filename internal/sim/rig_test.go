@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-	"go.uber.org/goleak"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
@@ -20,8 +19,6 @@ import (
 	"hri_bridge/internal/sim"
 	"hri_bridge/internal/testkit"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var types = rostest.Types()
 

@@ -67,6 +67,18 @@ func (p Polygon) Bounds() (low, high Vector) {
 	return low, high
 }
 
+// Across is the range of x that the polygon covers at some y. It is empty, with low above high, where there is none.
+func (p Polygon) Across(y float64) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for a, b := range p.edges {
+		if (a.Y < y) != (b.Y < y) {
+			x := a.X + (b.X-a.X)*(y-a.Y)/(b.Y-a.Y)
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	return low, high
+}
+
 // Distance is how far a point on the floor is from the polygon: 0 inside it.
 func (p Polygon) Distance(point Vector) float64 {
 	least, inside := math.Inf(1), true

@@ -1,7 +1,6 @@
 package optics
 
 import (
-	"image"
 	"math"
 
 	"hri_bridge/internal/library"
@@ -19,10 +18,10 @@ type Camera struct {
 	// Focal is the focal length, and CentreX and CentreY the principal point, in pixels.
 	Focal, CentreX, CentreY float64
 
-	view   *View
-	size   image.Rectangle
-	depths []float64
-	pixels []byte
+	view          *View
+	width, height int
+	depths        []float64
+	pixels        []byte
 }
 
 // NewCamera makes a pinhole camera with square pixels.
@@ -30,7 +29,7 @@ func NewCamera(view *View, lens *library.Camera) *Camera {
 	width, height := float64(lens.Width), float64(lens.Height)
 	return &Camera{
 		Focal: width / 2 / math.Tan(lens.FieldOfView/2), CentreX: (width - 1) / 2, CentreY: (height - 1) / 2,
-		view: view, size: image.Rect(0, 0, lens.Width, lens.Height),
+		view: view, width: lens.Width, height: lens.Height,
 		depths: make([]float64, lens.Width*lens.Height), pixels: make([]byte, 3*lens.Width*lens.Height),
 	}
 }
@@ -44,34 +43,35 @@ func (c *Camera) Render(from spatial.Frame) []byte {
 	toCamera := from.Inverse()
 	for i := range c.view.solids {
 		solid := &c.view.solids[i]
-		c.draw(solid, solid.inverse.Then(from), c.window(solid, toCamera))
+		c.draw(solid, solid.inverse.Then(from), c.silhouette(solid, toCamera))
 	}
 	return c.pixels
 }
 
-// window is the part of the image that a solid may cover. Casting rays only there is what makes rendering cheap.
-func (c *Camera) window(solid *solid, toCamera spatial.Frame) (window image.Rectangle) {
+// silhouette holds the pixels that a solid may cover. Casting rays only there is what makes rendering cheap.
+func (c *Camera) silhouette(solid *solid, toCamera spatial.Frame) spatial.Polygon {
 	const nearest = 1e-3
 	corners := make([]spatial.Vector, len(solid.corners))
 	for i, corner := range solid.corners {
 		corners[i] = toCamera.Point(corner)
 	}
-	for _, point := range spatial.Between(corners, nearest, math.Inf(1)) {
-		x := int(min(max(c.CentreX+c.Focal*point.X/point.Z, -2), float64(c.size.Max.X)))
-		y := int(min(max(c.CentreY+c.Focal*point.Y/point.Z, -2), float64(c.size.Max.Y)))
-		window = window.Union(image.Rect(x, y, x+2, y+2))
+	points := spatial.Between(corners, nearest, math.Inf(1))
+	for i, point := range points {
+		points[i] = spatial.Vector{X: c.CentreX + c.Focal*point.X/point.Z, Y: c.CentreY + c.Focal*point.Y/point.Z}
 	}
-	return window.Intersect(c.size)
+	return spatial.Hull(points)
 }
 
-// draw casts a window's rays from the camera's frame, which is given in the solid's.
-func (c *Camera) draw(solid *solid, eye spatial.Frame, window image.Rectangle) {
+// draw casts a silhouette's rays from the camera's frame, which is given in the solid's.
+func (c *Camera) draw(solid *solid, eye spatial.Frame, silhouette spatial.Polygon) {
 	const tile, ambient = 0.5, 0.7
 	lamp, across := solid.inverse.Direction(light), eye.X.Scale(1/c.Focal)
-	for y := window.Min.Y; y < window.Max.Y; y++ {
+	width := float64(c.width)
+	for y := range c.height {
+		left, right := silhouette.Across(float64(y))
 		row := eye.Direction(spatial.Vector{X: -c.CentreX / c.Focal, Y: (float64(y) - c.CentreY) / c.Focal, Z: 1})
-		for x := window.Min.X; x < window.Max.X; x++ {
-			pixel, ray := y*c.size.Max.X+x, row.Add(across.Scale(float64(x)))
+		for x, end := int(min(max(left, 0), width)), int(min(max(right+2, 0), width)); x < end; x++ {
+			pixel, ray := y*c.width+x, row.Add(across.Scale(float64(x)))
 			depth, ok := solid.hit(eye.Origin, ray, c.depths[pixel])
 			if !ok {
 				continue
