@@ -49,7 +49,7 @@ func TestABadSpecIsRefusedByPolicyWithWhatIsAllowed(t *testing.T) {
 		`{"deadline": 1e30}`:             "qos.deadline: want seconds",
 		`{"deadline": {"ms": 100}}`:      "qos.deadline: want seconds",
 		`{"lifespan": "best_available"}`: "qos.lifespan: want seconds",
-		`{"reliabilty": "reliable"}`:     "qos.reliabilty: unknown policy",
+		`{"reliable": true}`:             "qos.reliable: unknown policy",
 		`{"depth": "x", "history": 1}`:   `got "x"; qos.history: want one of`,
 	} {
 		if _, err := qos.Parse([]byte(object)); !strings.Contains(fmt.Sprint(err), want) {

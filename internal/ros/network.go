@@ -115,11 +115,13 @@ func discoveryRange(domain int, getenv func(string) string) (Network, error) {
 		if len(peers) == 0 {
 			return LocalNetwork(domain), nil
 		}
-		network.dds.NoMulticast, network.dds.Peers = true, append(peers, loopback)
+		peers = append(peers, loopback)
+		network.dds.NoMulticast, network.dds.Peers = true, peers
 		network.reach = "this machine and ROS_STATIC_PEERS"
 	case "", "SUBNET":
 		if len(peers) > 0 {
-			network.dds.Peers, network.reach = append(peers, multicastGroup), "the local network and ROS_STATIC_PEERS"
+			peers = append(peers, multicastGroup)
+			network.dds.Peers, network.reach = peers, "the local network and ROS_STATIC_PEERS"
 		}
 	default:
 		return Network{}, fmt.Errorf("ROS_AUTOMATIC_DISCOVERY_RANGE=%q: want OFF, LOCALHOST, SUBNET or SYSTEM_DEFAULT", reach)
