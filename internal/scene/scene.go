@@ -29,7 +29,8 @@ func Load(path string, libraries []string) (*Scene, diag.List) {
 		problems.AddError(diag.Start(path), err)
 		return nil, problems.Sorted()
 	}
-	l := loader{root: root, catalog: catalog, resolving: true, problems: problems}
+	// Without a library's list, every ref into it would be reported too, and wrongly.
+	l := loader{root: root, catalog: catalog, resolving: problems.Err() == nil, problems: problems}
 	staged := l.load()
 	return staged, l.problems.Sorted()
 }

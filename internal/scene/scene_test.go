@@ -198,3 +198,9 @@ func TestFilesSavedOnWindowsReadTheSame(t *testing.T) {
 	}
 	near(t, "the drive", lab.Scene().Robot.Drive, want)
 }
+
+func TestABrokenManifestIsNotBlamedOnTheScene(t *testing.T) {
+	lab := scenetest.New(t).Write("library/library.yaml", "")
+	_, problems := lab.Load()
+	lab.Want(problems, "library.yaml:1:1: error: the file is empty")
+}
