@@ -6,7 +6,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -64,7 +66,11 @@ func (x Index) Expand(words []string) (expanded []string, failed error) {
 func JoinWords(words []string) string {
 	spelled := slices.Clone(words)
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
+		if strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			// Raw, it could hide the rest of the command from whoever is asked to approve it.
+			escaped := strconv.Quote(word)
+			spelled[i] = "$'" + strings.ReplaceAll(escaped[1:len(escaped)-1], "'", `\'`) + "'"
+		} else if !plainWord.MatchString(word) {
 			spelled[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -51,7 +51,7 @@ type target struct {
 
 func parseCommand(command string, uri rocon.URI) (t target, err error) {
 	if wrapped := wrappedURL.FindStringSubmatch(command); wrapped != nil {
-		return target{kind: Kind(wrapped[1]), address: wrapped[2]}, checkWebURL(wrapped[2])
+		return target{kind: Kind(wrapped[1]), address: wrapped[2]}, CheckWebURL(wrapped[2])
 	}
 	if strings.HasPrefix(command, "web_url(") || strings.HasPrefix(command, "web_app(") {
 		return t, errors.New("the ) after the URL is missing; if the URL has a space before a #, put the whole value in quotes")
@@ -78,8 +78,8 @@ func parseCommand(command string, uri rocon.URI) (t target, err error) {
 	return t, err
 }
 
-// checkWebURL admits nothing that a browser or a desktop would run, such as javascript: or file:.
-func checkWebURL(text string) error {
+// CheckWebURL admits nothing that a browser or a desktop would run, such as javascript: or file:.
+func CheckWebURL(text string) error {
 	if address, err := url.Parse(text); err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
 		return fmt.Errorf("want an http:// or https:// URL, got %.200q", text)
 	}
@@ -147,8 +147,7 @@ type Program struct {
 	// Words may still hold $(find package).
 	Words []string
 	// Launch is set for a launch file.
-	Launch    ament.Reference
-	Arguments []ament.KeyValue
+	Launch ament.Reference
 }
 
 // Program spells the command line of an offer whose kind IsProgram. node, if given, names what ros2 run starts.
@@ -173,14 +172,16 @@ func (o *Offer) Program(node string) (Program, error) {
 		}
 		return Program{Words: slices.Concat([]string{"ros2", "run", t.ref.Package, t.ref.File}, t.words[1:], ament.ROSArgs(remappings, spelled))}, nil
 	case Launch:
-		var own []ament.KeyValue
-		for _, word := range t.words[1:] {
-			if key, value, isArgument := strings.Cut(word, ":="); isArgument {
-				own = append(own, ament.KeyValue{Key: key, Value: value})
-			}
-		}
-		words := slices.Concat([]string{"ros2", "launch", t.ref.Package, t.ref.File}, t.words[1:], ament.LaunchArgs(spelled))
-		return Program{words, t.ref, append(own, spelled...)}, nil
+		return Program{slices.Concat([]string{"ros2", "launch", t.ref.Package, t.ref.File}, t.words[1:], ament.LaunchArgs(spelled)), t.ref}, nil
 	}
-	return Program{}, fmt.Errorf("%s is no program", o.DisplayName)
+	return Program{}, fmt.Errorf("%q is no program", o.Command)
+}
+
+// CommandLine is an offer's Program as people read it, or "" if it has none.
+func (o *Offer) CommandLine() string {
+	program, err := o.Program("")
+	if err != nil || !o.Kind.IsProgram() {
+		return ""
+	}
+	return ament.JoinWords(program.Words)
 }

@@ -9,7 +9,9 @@
 package interactions
 
 import (
+	"cmp"
 	"hash/crc32"
+	"strings"
 
 	"hri_bridge/internal/ament"
 	"hri_bridge/internal/diag"
@@ -41,6 +43,11 @@ type Entry struct {
 
 // IsPaired reports whether it runs with an app on the robot.
 func (e *Entry) IsPaired() bool { return e.Pairing.App != "" || len(e.RequiredPairings) > 0 }
+
+// PairedWith names its own pairing's app, or else the pairings that it can run with.
+func (e *Entry) PairedWith() string {
+	return cmp.Or(e.Pairing.App, strings.Join(e.RequiredPairings, " or "))
+}
 
 // Interaction is a loaded entry.
 type Interaction struct {

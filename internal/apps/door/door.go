@@ -4,32 +4,30 @@
 package door
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"reflect"
 	"strings"
 	"sync"
 
 	"go.uber.org/zap"
 
 	"hri_bridge/internal/access"
-	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/hosted"
 	"hri_bridge/internal/qos"
-	"hri_bridge/internal/ros"
-	"hri_bridge/internal/ros/names"
+	"hri_bridge/internal/rosnode"
 	"hri_bridge/internal/syncx"
 )
 
 // Door is one API. Its services close with their host.
 type Door struct {
-	host       *hosted.Host
-	prefix     string
-	err        error
-	closing    context.Context
-	close      context.CancelFunc
-	work       sync.WaitGroup
-	publishers syncx.Closers
+	host    *hosted.Host
+	prefix  string
+	err     error
+	closing context.Context
+	close   context.CancelFunc
+	work    sync.WaitGroup
+	topics  syncx.Closers
 }
 
 // New starts an API whose names begin with a prefix, which the node resolves.
@@ -46,7 +44,7 @@ func (d *Door) Err() error { return d.err }
 func (d *Door) Close() {
 	d.close()
 	d.work.Wait()
-	d.publishers.Close()
+	d.topics.Close()
 }
 
 // Go runs work, whose context ends at Close.
@@ -74,52 +72,31 @@ func Service[Request, Response any](d *Door, name, typeName string, needs access
 
 // Events adds a topic, and returns what publishes a value on it.
 func (d *Door) Events(name, typeName string, profile qos.Profile) (publish func(any)) {
-	return d.topic(name, typeName, profile, func([]byte) bool { return true })
-}
-
-// State adds a latched topic that follows some state.
-func (d *Door) State(name, typeName string, changed *syncx.Signal, state func() any) {
-	var last []byte
-	publish := d.topic(name, typeName, qos.Latched(1), func(sample []byte) (isNews bool) {
-		isNews, last = !bytes.Equal(sample, last), sample
-		return isNews
-	})
-	d.Go(func(ctx context.Context) {
-		// The condition never holds: it is asked again at each change.
-		_ = changed.Until(ctx, func() bool {
-			publish(state())
-			return false
-		})
-	})
-}
-
-func (d *Door) topic(name, typeName string, profile qos.Profile, wanted func(sample []byte) bool) func(any) {
-	plan, publisher, err := d.advertise(name, fullName("msg", typeName), profile)
+	topic, err := rosnode.NewTopic(d.host.Node, d.host.Types, d.prefix+name, fullName("msg", typeName), profile)
 	if err != nil {
 		d.err = cmp.Or(d.err, err)
 		return func(any) {}
 	}
-	d.publishers = append(d.publishers, publisher)
+	d.topics = append(d.topics, topic)
 	return func(value any) {
-		sample, err := plan.Marshal(value)
-		if err == nil && wanted(sample) {
-			err = publisher.Publish(sample)
-		}
-		if err != nil && d.closing.Err() == nil {
-			d.host.Log.Warn("a status was not published", zap.String("topic", publisher.Conf().Topic), zap.Error(err))
+		if err := topic.Publish(value); err != nil && d.closing.Err() == nil {
+			d.host.Log.Warn("a status was not published", zap.String("topic", d.prefix+name), zap.Error(err))
 		}
 	}
 }
 
-func (d *Door) advertise(name, typeName string, profile qos.Profile) (*cdr.Plan, *ros.Publisher, error) {
-	plan, err := d.host.Types.Message(typeName)
-	if err != nil {
-		return nil, nil, err
-	}
-	topic, err := d.host.Node.Scope().Resolve(names.Topic, d.prefix+name)
-	if err != nil {
-		return nil, nil, err
-	}
-	publisher, err := d.host.Node.NewPublisher(ros.PublisherConf{Topic: topic, Type: plan.Name(), QoS: profile, Unhurried: true})
-	return plan, publisher, err
+// State adds a latched topic that follows some state.
+func (d *Door) State(name, typeName string, changed *syncx.Signal, state func() any) {
+	publish := d.Events(name, typeName, qos.Latched(1))
+	d.Go(func(ctx context.Context) {
+		var last any
+		// The condition never holds: it is asked again at each change.
+		_ = changed.Until(ctx, func() bool {
+			if now := state(); !reflect.DeepEqual(now, last) {
+				publish(now)
+				last = now
+			}
+			return false
+		})
+	})
 }

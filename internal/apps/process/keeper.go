@@ -9,9 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"strconv"
-	"strings"
+	"slices"
 	"syscall"
 	"time"
 
@@ -162,26 +160,10 @@ func escalate(conf Conf, empty <-chan struct{}) (forced bool) {
 // descendantGroups lists the process groups of this process's descendants.
 // The keeper leads a session, so no stranger can be in one.
 func descendantGroups() (groups []int) {
-	type member struct{ pid, group int }
-	children := map[int][]member{}
-	files, _ := filepath.Glob("/proc/[0-9]*/stat") // The pattern is well formed.
-	for _, file := range files {
-		stat, _ := os.ReadFile(file) // A process that has just ended has no fields.
-		pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
-		var state string
-		var parent, group int
-		afterName := string(stat[strings.LastIndexByte(string(stat), ')')+1:])
-		if _, err := fmt.Sscan(afterName, &state, &parent, &group); err == nil {
-			children[parent] = append(children[parent], member{pid, group})
+	for _, member := range descendants(os.Getpid()) {
+		if member.group > 1 && member.group != os.Getpid() && !slices.Contains(groups, member.group) {
+			groups = append(groups, member.group)
 		}
-	}
-	seen := map[int]bool{os.Getpid(): true}
-	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
-		if group := queue[0].group; group > 1 && !seen[group] {
-			seen[group], groups = true, append(groups, group)
-		}
-		queue = append(queue, children[queue[0].pid]...)
-		delete(children, queue[0].pid)
 	}
 	return groups
 }
