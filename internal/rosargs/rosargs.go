@@ -20,6 +20,9 @@ const (
 	separator    = ":="
 )
 
+// CommandLine stands for the file in the position of an argument.
+const CommandLine = "arguments"
+
 // Arguments is what a command line says about a node.
 type Arguments struct {
 	// Rest is the arguments that are not ROS's.
@@ -77,7 +80,7 @@ func Parse(arguments []string, node string) (Arguments, diag.List) {
 	p := parser{Arguments: Arguments{Rest: []string{}}}
 	words := make([]word, len(arguments))
 	for i, text := range arguments {
-		words[i] = word{text, diag.Position{File: "arguments", Line: i + 1, Column: 1}}
+		words[i] = word{text, diag.Position{File: CommandLine, Line: i + 1, Column: 1}}
 	}
 	for inSection := false; len(words) > 0; {
 		first := words[0]
