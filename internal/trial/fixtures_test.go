@@ -8,22 +8,21 @@ import (
 
 	"go.uber.org/goleak"
 
-	"hri_bridge/internal/access"
 	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/ros/rostest"
 	"hri_bridge/internal/study"
-	"hri_bridge/internal/testkit"
 	"hri_bridge/internal/trial/bag"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+const wizard = "ana"
+
 var (
-	wizard = access.Caller{Name: "ana", Role: access.Wizard}
-	lab    = &study.Study{Name: "lab"}
-	first  = ID{"lab", "p01"}
-	types  = rostest.Types()
+	lab   = &study.Study{Name: "lab"}
+	first = ID{"lab", "p01"}
+	types = rostest.Types()
 )
 
 func must[T any](value T, err error) T {
@@ -42,16 +41,16 @@ func newRecorder(t testing.TB, conf Conf) *Recorder {
 
 func start(t testing.TB, r *Recorder, of *study.Study, name string) (warnings []string) {
 	t.Helper()
-	_, warnings, err := r.Start(wizard, of, Request{Trial: name, Participant: "P1", Condition: "polite"})
+	started, err := r.Start(wizard, of, Request{Trial: name, Participant: "P1", Condition: "polite"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return warnings
+	return started.Warnings
 }
 
 func stop(t testing.TB, r *Recorder, study string) Summary {
 	t.Helper()
-	return must(r.Stop(testkit.Context(t), wizard, study))
+	return must(r.Stop(wizard, study, "")).Summary
 }
 
 // said is a command of the study lab that published text on /speech.

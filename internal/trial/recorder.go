@@ -10,7 +10,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"hri_bridge/internal/access"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/ros"
 	"hri_bridge/internal/study"
@@ -80,26 +79,35 @@ type Request struct {
 	Trial, Participant, Condition string
 }
 
-// Start starts a trial of a study. The warnings name topics that nobody publishes.
-func (r *Recorder) Start(caller access.Caller, of *study.Study, request Request) (trial Summary, warnings []string, err error) {
+// Answer is a trial after a request about it.
+type Answer struct {
+	Summary
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Start starts a trial of a study for a client. The warnings name topics that nobody publishes.
+func (r *Recorder) Start(client string, of *study.Study, request Request) (Answer, error) {
 	id := ID{Study: cmp.Or(of.Name, DefaultStudy)}
 	id.Trial = strings.TrimPrefix(request.Trial, id.Study+"/")
-	err = cmp.Or(caller.Require(access.Wizard, "starting a trial"), id.check(),
+	if named, err := ParseID(id.Trial); err == nil && named.Study != id.Study {
+		return Answer{}, outcome.Errorf(outcome.InvalidRequest, "%s is not a trial of study %s, which this client has chosen", named, id.Study)
+	}
+	err := cmp.Or(id.check(),
 		checkSize("participant", len(request.Participant), maxLabelBytes), checkSize("condition", len(request.Condition), maxLabelBytes))
 	if err == nil {
 		err = r.reserve(of.Name)
 	}
 	if err != nil {
-		return Summary{}, nil, err
+		return Answer{}, err
 	}
 	summary := Summary{ID: id, Participant: request.Participant, Condition: request.Condition, State: Running}
-	started, err := newRecording(r.conf, of, summary, caller.Name, func(trial Summary) { r.announce(of.Name, trial) })
+	started, err := newRecording(r.conf, of, summary, client, func(trial Summary) { r.announce(of.Name, trial) })
 	r.mu.Lock()
 	if err != nil {
 		delete(r.running, of.Name)
 		r.mu.Unlock()
 		r.saving.Done()
-		return Summary{}, nil, outcome.Coded(CodeRecording, err)
+		return Answer{}, outcome.Coded(CodeRecording, err)
 	}
 	r.running[of.Name] = started
 	r.mu.Unlock()
@@ -108,7 +116,7 @@ func (r *Recorder) Start(caller access.Caller, of *study.Study, request Request)
 		defer r.saving.Done()
 		started.run(r.closing)
 	}()
-	return started.summary(), started.topics.settle(r.closing), nil
+	return Answer{started.summary(), started.topics.settle(r.closing)}, nil
 }
 
 func (r *Recorder) reserve(study string) error {
@@ -136,49 +144,55 @@ func checkSize(what string, size, limit int) error {
 }
 
 // Mark notes a moment in the study's trial, with any JSON as its data.
-func (r *Recorder) Mark(caller access.Caller, study, label string, data json.RawMessage) (trial Summary, warnings []string, err error) {
+func (r *Recorder) Mark(client, study, label string, data json.RawMessage) (Answer, error) {
 	now, running := time.Now(), r.find(study)
-	err = cmp.Or(caller.Require(access.Wizard, "marking a trial"),
-		checkSize("label", len(label), maxLabelBytes), checkSize("data", len(data), maxDataBytes))
+	err := cmp.Or(checkSize("label", len(label), maxLabelBytes), checkSize("data", len(data), maxDataBytes))
 	switch {
 	case err != nil:
-		return Summary{}, nil, err
+		return Answer{}, err
 	case strings.TrimSpace(label) == "":
-		return Summary{}, nil, outcome.Errorf(outcome.InvalidRequest, "a mark needs a label")
+		return Answer{}, outcome.Errorf(outcome.InvalidRequest, "a mark needs a label")
 	case running == nil:
-		return Summary{}, nil, notRunning(study)
+		return Answer{}, notRunning(study)
 	}
-	mark := entry{event: running.event(Mark, caller.Name, now)}
+	mark := entry{event: running.event(Mark, client, now)}
 	mark.event.Label, mark.event.Data = label, asJSON(data)
+	var warnings []string
 	if err := running.record(&mark); err != nil {
 		warnings = []string{err.Error()}
 	}
-	return running.summary(), warnings, nil
+	return Answer{running.summary(), warnings}, nil
 }
 
-// Stop ends the study's trial, noting the commands that have no outcome yet,
-// and waits for it to be saved. If the disk refuses, the trial has still ended,
-// and saving it is tried again for as long as the bridge runs.
-func (r *Recorder) Stop(ctx context.Context, caller access.Caller, study string) (Summary, error) {
-	if err := caller.Require(access.Wizard, "stopping a trial"); err != nil {
-		return Summary{}, err
-	}
-	r.mu.Lock()
-	running := r.running[study]
-	if running != nil {
-		delete(r.running, study)
-	}
-	r.mu.Unlock()
-	if running == nil {
-		return Summary{}, notRunning(study)
+// Stop ends the study's trial, which must have the name if one is given, and
+// waits for it to be saved. If the disk refuses, the trial has still ended, and
+// saving it is tried again for as long as the bridge runs.
+func (r *Recorder) Stop(client, study, name string) (Answer, error) {
+	running, err := r.take(study, name)
+	if err != nil {
+		return Answer{}, err
 	}
 	var unfinished []*outcome.Event
 	if r.conf.Unfinished != nil {
 		unfinished = r.conf.Unfinished(study)
 	}
-	running.end(caller.Name, unfinished, nil)
-	err := running.waitUntilSaved(ctx)
-	return running.summary(), err
+	running.end(client, unfinished, nil)
+	err = running.waitUntilSaved()
+	return Answer{Summary: running.summary()}, err
+}
+
+func (r *Recorder) take(study, name string) (*recording, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	running := r.running[study]
+	if running == nil {
+		return nil, notRunning(study)
+	}
+	if name != "" && name != running.id.Trial && name != running.id.String() {
+		return nil, outcome.Errorf(CodeNotRunning, "the trial that is running is %s, not %.200q", running.id, name)
+	}
+	delete(r.running, study)
+	return running, nil
 }
 
 func notRunning(study string) error {
@@ -199,14 +213,19 @@ func (r *Recorder) Running(study string) bool {
 	return running
 }
 
-// Status is the study's running trial, or nil, and its latest events, oldest first.
-func (r *Recorder) Status(study string) (*Summary, []json.RawMessage) {
-	running := r.find(study)
-	if running == nil {
-		return nil, []json.RawMessage{}
+// Status is a study's running trial, if it has one.
+type Status struct {
+	Trial *Summary `json:"trial"`
+	// Events are the latest, in order of their outcomes.
+	Events []json.RawMessage `json:"events"`
+}
+
+// Status describes a study's running trial.
+func (r *Recorder) Status(study string) Status {
+	if running := r.find(study); running != nil {
+		return running.status()
 	}
-	summary := running.summary()
-	return &summary, running.latest()
+	return Status{Events: []json.RawMessage{}}
 }
 
 // Wants is Running.

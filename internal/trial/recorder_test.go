@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"hri_bridge/internal/access"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/study"
 	"hri_bridge/internal/testkit"
@@ -41,7 +40,7 @@ func TestATrialHoldsItsEventsInOrderOfReceiptAndItsCommandsOnTheirTopics(t *test
 	dry.DryRun, elsewhere.Study = true, "other"
 	r.Observe(dry)
 	r.Observe(elsewhere)
-	if _, _, err := r.Mark(wizard, "lab", "smiled", json.RawMessage(`{"how": "broadly"}`)); err != nil {
+	if _, err := r.Mark(wizard, "lab", "smiled", json.RawMessage(`{"how": "broadly"}`)); err != nil {
 		t.Fatal(err)
 	}
 	r.Observe(&outcome.Event{Kind: outcome.Command, Study: "lab", Op: "hri_execute", Action: "fly", Result: outcome.ResultOf(nil, outcome.Errorf(outcome.UnknownAction, "no"))})
@@ -83,7 +82,7 @@ func TestEachStudyRunsOneTrialAndNoneIsOverwritten(t *testing.T) {
 	var started atomic.Int32
 	for range 8 {
 		starters.Go(func() {
-			if _, _, err := r.Start(wizard, lab, Request{Trial: "p01"}); err == nil {
+			if _, err := r.Start(wizard, lab, Request{Trial: "p01"}); err == nil {
 				started.Add(1)
 			} else {
 				requireCode(t, CodeRunning, err)
@@ -92,11 +91,13 @@ func TestEachStudyRunsOneTrialAndNoneIsOverwritten(t *testing.T) {
 	}
 	starters.Wait()
 	start(t, r, &study.Study{Name: "other"}, "p01")
+	_, err := r.Stop(wizard, "lab", "p02")
+	requireCode(t, CodeNotRunning, err)
 	r.Observe(said("kept"))
 	stop(t, r, "lab")
-	_, _, err := r.Start(wizard, lab, Request{Trial: "p01"})
+	_, err = r.Start(wizard, lab, Request{Trial: "p01"})
 	requireCode(t, CodeExists, err)
-	_, err = r.Stop(t.Context(), wizard, "lab")
+	_, err = r.Stop(wizard, "lab", "")
 	requireCode(t, CodeNotRunning, err)
 	requireEqual(t, []any{int32(1), false, true, int64(1)},
 		[]any{started.Load(), r.Running("lab"), r.Running("other"), open(t, r.conf.Store, first).Commands})
@@ -105,7 +106,7 @@ func TestEachStudyRunsOneTrialAndNoneIsOverwritten(t *testing.T) {
 func TestNamesThatAreNotOnePlainFolderAreRefused(t *testing.T) {
 	r := newRecorder(t, Conf{})
 	for _, name := range []string{"", ".", "..", "../x", "/x", "other/x", `a\b`, ".hidden", "-f", " a", "a ", "a.", "a\nb", "a\x00", "\xff", "a\u202e", "a:b", strings.Repeat("x", 129)} {
-		_, _, err := r.Start(wizard, lab, Request{Trial: name})
+		_, err := r.Start(wizard, lab, Request{Trial: name})
 		requireCode(t, outcome.InvalidRequest, err)
 	}
 	requireEqual(t, []string(nil), filesIn(r.conf.Store.DataDir))
@@ -113,17 +114,6 @@ func TestNamesThatAreNotOnePlainFolderAreRefused(t *testing.T) {
 		start(t, r, lab, name)
 		requireEqual(t, Complete, open(t, r.conf.Store, must(ParseID(stop(t, r, "lab").String()+"/"))).State)
 	}
-}
-
-func TestAnObserverCannotStartMarkOrStop(t *testing.T) {
-	r, observer := newRecorder(t, Conf{}), access.Caller{Name: "guest"}
-	_, _, err := r.Start(observer, lab, Request{Trial: "p01"})
-	requireCode(t, outcome.Forbidden, err)
-	start(t, r, lab, "p01")
-	_, _, err = r.Mark(observer, "lab", "x", nil)
-	requireCode(t, outcome.Forbidden, err)
-	_, err = r.Stop(t.Context(), observer, "lab")
-	requireCode(t, outcome.Forbidden, err)
 }
 
 func TestParametersThatAreNotReadableJSONAreKeptAsText(t *testing.T) {
@@ -179,7 +169,8 @@ func TestStatusHasTheLatestEventsWithoutLargePayloads(t *testing.T) {
 		r.Observe(said("short"))
 	}
 	r.Observe(said(strings.Repeat("long", recentBytes)))
-	summary, events := r.Status("lab")
+	status := r.Status("lab")
+	summary, events := status.Trial, status.Events
 	requireEqual(t, []any{int64(recentEvents + 2), recentEvents, true, false},
 		[]any{summary.Events, len(events), strings.Contains(string(events[0]), "short"), strings.Contains(string(events[recentEvents-1]), "long")})
 }

@@ -48,6 +48,7 @@ type recording struct {
 	lostEvents  int
 	lostSamples int
 	foldErr     error
+	saveErr     error
 	saved       bool
 }
 
@@ -200,10 +201,10 @@ func (r *recording) end(client string, unfinished []*outcome.Event, cause *outco
 	close(r.ended)
 }
 
-func (r *recording) latest() []json.RawMessage {
+func (r *recording) status() Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.recent)
+	return Status{new(r.summaryLocked()), slices.Clone(r.recent)}
 }
 
 func (r *recording) summary() Summary {
@@ -233,6 +234,5 @@ func (r *recording) announceChange() {
 	if r.counted.State != r.announced.State || r.problem() != r.announced.Problem {
 		r.announced = r.summaryLocked()
 		r.onChange(r.announced)
-		r.progress.Notify()
 	}
 }

@@ -16,7 +16,7 @@ const (
 	// foldDelay gathers events into one transaction. It bounds what a power cut can lose.
 	foldDelay = 500 * time.Millisecond
 	// savePatience is how long Stop waits for a disk that neither answers nor refuses.
-	savePatience = 30 * time.Second
+	savePatience = 5 * time.Second
 )
 
 // run folds the journal into the bag until the trial is saved or the bridge closes.
@@ -30,7 +30,6 @@ func (r *recording) run(closing context.Context) {
 	r.topics.close()
 	for !r.save(closing.Err() != nil) {
 		select {
-		case <-r.work:
 		case <-time.After(foldDelay):
 		case <-closing.Done():
 		}
@@ -43,7 +42,8 @@ func (r *recording) foldUntilEnded() {
 		if err == nil {
 			err = r.archive.writeMetadata()
 		}
-		if r.noteFold(err, false); err != nil {
+		r.note(func() { r.foldErr = err })
+		if err != nil {
 			r.wake()
 		}
 		select {
@@ -77,7 +77,8 @@ func (r *recording) fold() error {
 
 // save tries to seal the trial, and reports whether there is no more to try.
 func (r *recording) save(lastTry bool) bool {
-	if !lastTry && r.journal.Backlog() > 0 {
+	if err := r.journal.Flush(); err != nil && !lastTry {
+		r.note(func() { r.saveErr = err })
 		return false
 	}
 	r.journal.Close()
@@ -88,34 +89,27 @@ func (r *recording) save(lastTry bool) bool {
 		r.mu.Unlock()
 		err = r.archive.seal(losses)
 	}
-	r.noteFold(err, err == nil)
+	r.note(func() { r.saveErr, r.saved = err, err == nil })
 	return err == nil || lastTry
 }
 
-func (r *recording) noteFold(err error, saved bool) {
+// note makes a change to how saving goes, and tells those who care.
+func (r *recording) note(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.foldErr, r.saved = err, saved
+	change()
 	r.announceChange()
 	r.progress.Notify()
 }
 
-func (r *recording) waitUntilSaved(ctx context.Context) error {
-	// A failure may be over by now. Only another try can tell.
-	retried, cancel := context.WithTimeout(ctx, 3*foldDelay)
-	defer cancel()
-	_ = r.progress.Until(retried, func() bool {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return r.saved
-	})
-	ctx, cancel = context.WithTimeout(ctx, savePatience)
+func (r *recording) waitUntilSaved() error {
+	ctx, cancel := context.WithTimeout(context.Background(), savePatience)
 	defer cancel()
 	var cause error
 	err := r.progress.Until(ctx, func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		cause = r.trouble()
+		cause = r.saveErr
 		return r.saved || cause != nil && !errors.Is(cause, journal.ErrStalled)
 	})
 	if err != nil {
@@ -127,21 +121,13 @@ func (r *recording) waitUntilSaved(ctx context.Context) error {
 	return nil
 }
 
-// trouble is why the disk is not taking the trial now. It needs mu, as do the next two.
-func (r *recording) trouble() error {
-	if r.saved {
-		return nil
-	}
-	return cmp.Or(r.journal.Trouble(), r.foldErr)
-}
-
-// problem is steady for as long as its cause, so that clients are told once.
+// problem is steady for as long as its cause, so that clients are told once. It needs mu, as losses does.
 func (r *recording) problem() string {
 	if r.saved {
 		return r.losses()
 	}
 	lost := r.lostEvents+r.lostSamples > 0
-	switch err := r.trouble(); {
+	switch err := cmp.Or(r.journal.Trouble(), r.saveErr, r.foldErr); {
 	case err != nil && lost:
 		return fmt.Sprintf("recording has failed, and data is being lost: %v", err)
 	case err != nil:

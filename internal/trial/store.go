@@ -25,16 +25,6 @@ import (
 	"hri_bridge/internal/diag"
 )
 
-// DefaultDataDir is hri_bridge's folder under $XDG_DATA_HOME.
-func DefaultDataDir() string {
-	if base := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(base) {
-		return filepath.Join(base, "hri_bridge")
-	}
-	// Without a home, the path is relative to the working folder.
-	home, _ := os.UserHomeDir()
-	return filepath.Join(home, ".local", "share", "hri_bridge")
-}
-
 // Store is the trials beneath a data folder.
 type Store struct{ DataDir string }
 
@@ -100,12 +90,31 @@ func (s Store) List(study string) ([]Summary, error) {
 	return summaries, err
 }
 
-// Find reads STUDY/TRIAL as that trial, and STUDY as all of the study's.
-func (s Store) Find(name string) ([]ID, error) {
+// Find reads STUDY/TRIAL as that trial, and STUDY as all of the study's. It lists each once.
+func (s Store) Find(names ...string) ([]ID, error) {
+	var ids []ID
+	for _, name := range names {
+		found, err := s.find(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range found {
+			if !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, nil
+}
+
+func (s Store) find(name string) ([]ID, error) {
 	study := strings.TrimSuffix(name, "/")
 	if strings.Contains(study, "/") || study == "" {
 		id, err := ParseID(name)
-		return []ID{id}, err
+		if err != nil {
+			return nil, err
+		}
+		return []ID{id}, s.require(id)
 	}
 	summaries, err := s.List(study)
 	if err == nil && len(summaries) == 0 {
@@ -116,6 +125,13 @@ func (s Store) Find(name string) ([]ID, error) {
 		ids = append(ids, summary.ID)
 	}
 	return ids, err
+}
+
+func (s Store) require(id ID) error {
+	if _, err := os.Stat(s.Dir(id)); errors.Is(err, fs.ErrNotExist) {
+		return s.missing(id.String())
+	}
+	return nil
 }
 
 func (s Store) missing(name string) error {

@@ -107,11 +107,3 @@ func TestUnreadableTrialsAreNamedWithoutHidingTheOthers(t *testing.T) {
 		}
 	}
 }
-
-func TestTheDefaultDataDirFollowsXDG(t *testing.T) {
-	t.Setenv("HOME", "/home/ana")
-	for value, want := range map[string]string{"/data": "/data/hri_bridge", "": "/home/ana/.local/share/hri_bridge", "relative": "/home/ana/.local/share/hri_bridge"} {
-		t.Setenv("XDG_DATA_HOME", value)
-		requireEqual(t, want, DefaultDataDir())
-	}
-}

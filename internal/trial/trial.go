@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -28,8 +27,8 @@ type Trial struct {
 
 // Open opens a trial in any state, without writing to its folder.
 func (s Store) Open(id ID) (*Trial, error) {
-	if _, err := os.Stat(s.Dir(id)); errors.Is(err, fs.ErrNotExist) {
-		return nil, s.missing(id.String())
+	if err := s.require(id); err != nil {
+		return nil, err
 	}
 	// The journal is in order of outcome. A bag sorts it by receipt, in flat memory.
 	sorted, err := bag.Scratch()

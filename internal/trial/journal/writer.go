@@ -31,6 +31,7 @@ type Writer struct {
 	file      io.Writer
 	onChange  func()
 	wake      chan struct{}
+	hurry     chan struct{}
 	closing   chan struct{}
 	closed    chan struct{}
 	closeOnce sync.Once
@@ -47,7 +48,7 @@ type Writer struct {
 // each write and when Trouble changes.
 func NewWriter(file io.Writer, onChange func()) *Writer {
 	w := &Writer{
-		file: file, onChange: onChange, wake: make(chan struct{}, 1),
+		file: file, onChange: onChange, wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
 		closing: make(chan struct{}), closed: make(chan struct{}), tried: make(chan struct{}),
 	}
 	go w.run()
@@ -66,10 +67,7 @@ func (w *Writer) Append(record []byte) (Ticket, error) {
 	}
 	w.queued = appendRecord(w.queued, record)
 	w.backlog += headerSize + len(record)
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	nudge(w.wake)
 	return Ticket{w.tried}, nil
 }
 
@@ -78,6 +76,29 @@ func (w *Writer) Wait(ticket Ticket) error {
 	if err := w.Trouble(); err != nil {
 		return err
 	}
+	return w.await(ticket)
+}
+
+// Flush tries at once to write what is held, and returns like Wait.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	ticket, backlog := Ticket{w.tried}, w.backlog
+	w.mu.Unlock()
+	if backlog == 0 {
+		return nil
+	}
+	nudge(w.hurry)
+	return w.await(ticket)
+}
+
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Writer) await(ticket Ticket) error {
 	timer := time.NewTimer(Patience)
 	defer timer.Stop()
 	select {
@@ -129,6 +150,7 @@ func (w *Writer) run() {
 		select {
 		case <-wake:
 		case <-retry:
+		case <-w.hurry:
 		case <-w.closing:
 			open = false
 		}

@@ -32,6 +32,8 @@ type Step struct {
 	frame []byte
 }
 
+type action struct{ robot, id string }
+
 // Plan is what a replay would send.
 type Plan struct {
 	Steps []Step
@@ -39,6 +41,9 @@ type Plan struct {
 	Skipped int
 
 	advertisements [][]byte
+	actions        []action
+	// cancelable holds the ids of the commands that a later step cancels.
+	cancelable map[string]bool
 	// spelled maps a topic in the graph to the name that clients published it by.
 	spelled    map[string]string
 	advertised map[string]bool
@@ -46,7 +51,7 @@ type Plan struct {
 
 // NewPlan reads a trial's commands.
 func NewPlan(of *trial.Trial) (*Plan, error) {
-	p := &Plan{spelled: make(map[string]string), advertised: make(map[string]bool)}
+	p := &Plan{spelled: make(map[string]string), advertised: make(map[string]bool), cancelable: make(map[string]bool)}
 	err := of.Each(func(event *trial.Event) error {
 		switch event.Kind {
 		case trial.Command:
@@ -81,6 +86,9 @@ func (p *Plan) addCommand(event *trial.Event, end trial.Seconds) {
 	case event.Op == "hri_execute":
 		asked = request{"robot": event.Robot, "action": event.Action, "parameters": event.Parameters}
 		cancel = request{"op": "hri_cancel"}
+		if needed := (action{event.Robot, event.Action}); !slices.Contains(p.actions, needed) {
+			p.actions = append(p.actions, needed)
+		}
 	case event.Op == "hri_command":
 		// Its parameters are the request's own members.
 		_ = json.Unmarshal(event.Parameters, &asked)
@@ -106,25 +114,20 @@ func (p *Plan) addCommand(event *trial.Event, end trial.Seconds) {
 		asked["op"] = event.Op
 	}
 	p.add(event.ReceivedAt, name, was, id, asked)
-	switch {
-	case cancel == nil:
-	case event.Status == trial.Unfinished:
-		p.add(end, "cancel "+name, "", id, cancel)
-	case event.Error != nil && endedFromOutside(event.Error.Code):
-		p.add(event.FinishedAt, "cancel "+name, "", id, cancel)
+	if cancel != nil && (was == trial.Unfinished || event.Error != nil && slices.Contains(outsideCauses, event.Error.Code)) {
+		p.cancelable[id] = true
+		p.add(cmp.Or(event.FinishedAt, end), "cancel "+name, "", id, cancel)
 	}
 }
 
-// endedFromOutside is true of causes that no repeated command brings about again.
-func endedFromOutside(code outcome.Code) bool {
-	return code == outcome.CancelAsked || code == outcome.Disconnected || code == outcome.Timeout || code == outcome.ShuttingDown
-}
+// outsideCauses are those that no repeated command brings about again.
+var outsideCauses = []outcome.Code{outcome.CancelAsked, outcome.Disconnected, outcome.Silent, outcome.Timeout, outcome.ShuttingDown}
 
 // addStop repeats a stop, without which the robot would drive on where it stood still.
 func (p *Plan) addStop(event *trial.Event) {
 	id := fmt.Sprint("replay:", len(p.Steps))
 	switch {
-	case len(p.Steps) == 0 || !endedFromOutside(outcome.Code(event.Action)):
+	case len(p.Steps) == 0 || !slices.Contains(outsideCauses, outcome.Code(event.Action)):
 	case event.Op != "publish":
 		p.add(event.ReceivedAt, "hri_halt", outcome.Succeeded, id, request{"op": "hri_halt", "robot": event.Robot})
 	case len(event.Sent) > 0 && p.spelled[event.Sent[0].Name] != "":
