@@ -48,9 +48,13 @@ type Service struct {
 	Name  string
 	Plans *cdr.Service
 	// Needs is the least role that may call it. Above Observer, calls are commands, and trials record them.
-	Needs  access.Role
-	handle func(context.Context, access.Caller, []byte) ([]byte, error)
+	Needs access.Role
+	// Take accepts a serialized request without blocking, so that requests keep their order.
+	Take func(context.Context, access.Caller, []byte) Answer
 }
+
+// Answer waits for a serialized response.
+type Answer func() ([]byte, error)
 
 // New makes a Host with no services.
 func New(conf Conf) *Host {
@@ -71,7 +75,7 @@ func Serve[Request, Response any](h *Host, name, typeName string, needs access.R
 	if name, err = h.Node.Scope().Resolve(names.Service, name); err != nil {
 		return err
 	}
-	return h.add(&Service{name, plans, needs, func(ctx context.Context, caller access.Caller, sample []byte) ([]byte, error) {
+	answer := func(ctx context.Context, caller access.Caller, sample []byte) ([]byte, error) {
 		var request Request
 		if err := plans.Request.Unmarshal(sample, &request); err != nil {
 			return nil, outcome.Coded(outcome.InvalidParameters, err)
@@ -81,30 +85,45 @@ func Serve[Request, Response any](h *Host, name, typeName string, needs access.R
 			return nil, outcome.Coded(outcome.ServiceFailed, err)
 		}
 		return plans.Response.Marshal(response)
-	}})
-}
-
-func (h *Host) add(service *Service) error {
-	turns := make(chan struct{}, maxCalls)
-	server, err := h.Node.NewServer(service.Name, service.Plans.Name, func(request []byte, reply func([]byte)) {
-		turns <- struct{}{}
-		h.calls.Go(func() {
-			defer func() { <-turns }()
-			response, err := service.Call(h.closing, access.Caller{Name: "ros", Role: h.ROSRole}, request)
-			if err != nil {
-				h.Log.Warn("a call failed", zap.String("service", service.Name), zap.Error(err))
-				response, _ = service.Plans.Response.Encode(nil, cdr.Options{}) // Defaults always fit.
-			}
-			reply(response)
-		})
-	})
+	}
+	service := &Service{name, plans, needs, func(ctx context.Context, caller access.Caller, sample []byte) Answer {
+		return func() ([]byte, error) { return answer(ctx, caller, sample) }
+	}}
+	server, err := h.Expose(service)
 	if err != nil {
 		return err
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.services[service.Name], h.servers = service, append(h.servers, server)
+	h.services[name], h.servers = service, append(h.servers, server)
 	return nil
+}
+
+// Expose serves a service to ROS nodes only, until the caller closes the server.
+func (h *Host) Expose(service *Service) (*ros.Server, error) {
+	turns := make(chan struct{}, maxCalls)
+	return h.Node.NewServer(service.Name, service.Plans.Name, func(request []byte, reply func([]byte)) {
+		turns <- struct{}{}
+		answer := service.Begin(h.closing, access.Caller{Name: "ros", Role: h.ROSRole}, request)
+		h.calls.Go(func() {
+			defer func() { <-turns }()
+			response, err := answer()
+			if err != nil {
+				h.Log.Warn("a call failed", zap.String("service", service.Name), zap.Error(err))
+				response = failure(service.Plans.Response, err)
+			}
+			reply(response)
+		})
+	})
+}
+
+// failure is a response of defaults, with the cause in its message field if it has one.
+func failure(plan *cdr.Plan, cause error) []byte {
+	response, err := plan.Marshal(map[string]string{"message": cause.Error()})
+	if err != nil {
+		response, _ = plan.Encode(nil, cdr.Options{}) // Defaults always fit.
+	}
+	return response
 }
 
 // Find returns the service with an absolute name, or nil.
@@ -124,11 +143,19 @@ func (h *Host) Close() {
 	h.calls.Wait()
 }
 
-// Call answers a serialized request, if the caller's role allows.
-func (s *Service) Call(ctx context.Context, caller access.Caller, request []byte) (response []byte, err error) {
+// Begin hands a serialized request over, if the caller's role allows.
+func (s *Service) Begin(ctx context.Context, caller access.Caller, request []byte) Answer {
 	if err := caller.Require(s.Needs, "calling "+s.Name); err != nil {
-		return nil, err
+		return func() ([]byte, error) { return nil, err }
 	}
-	defer outcome.Recover(&err)
-	return s.handle(ctx, caller, request)
+	answer := s.Take(ctx, caller, request)
+	return func() (response []byte, err error) {
+		defer outcome.Recover(&err)
+		return answer()
+	}
+}
+
+// Call is Begin, and waits for the answer.
+func (s *Service) Call(ctx context.Context, caller access.Caller, request []byte) ([]byte, error) {
+	return s.Begin(ctx, caller, request)()
 }

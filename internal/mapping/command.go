@@ -122,3 +122,9 @@ type RobotState struct {
 	instant
 	Scan, Imu string
 }
+
+// Shell runs a command line on the robot.
+type Shell struct {
+	instant
+	Line string
+}

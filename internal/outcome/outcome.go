@@ -62,8 +62,14 @@ const (
 	Superseded   Code = "superseded"
 	Halted       Code = "halted"
 	Disconnected Code = "disconnected"
+	Silent       Code = "client_silent"
 	ShuttingDown Code = "shutting_down"
-	Internal     Code = "internal_error"
+)
+
+// Causes in the bridge.
+const (
+	NotSaved Code = "not_saved"
+	Internal Code = "internal_error"
 )
 
 // Error is why a command did not succeed.
@@ -104,10 +110,10 @@ func StatusOf(err *Error, sent bool) Status {
 	switch err.Code {
 	case Timeout:
 		return TimedOut
-	case CancelAsked, Superseded, Halted, Disconnected, ShuttingDown:
+	case CancelAsked, Superseded, Halted, Disconnected, Silent, ShuttingDown:
 		return Canceled
 	}
-	if sent {
+	if sent || err.Code == NotSaved {
 		return Failed
 	}
 	return Rejected

@@ -20,6 +20,8 @@ type Result struct {
 	// Subscribers and Acknowledged count other nodes' subscriptions, for the last message.
 	Subscribers  int `json:"subscribers"`
 	Acknowledged int `json:"acknowledged"`
+	// GoalStatus is action_msgs' status of a goal that its server ended.
+	GoalStatus int8 `json:"goal_status,omitempty"`
 	// Values is a JSON object.
 	Values   json.RawMessage `json:"values"`
 	Warnings []string        `json:"warnings,omitempty"`

@@ -2,6 +2,7 @@ package study
 
 import (
 	"slices"
+	"strings"
 
 	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/ros/names"
@@ -22,31 +23,47 @@ func (s *Study) Resolve(node names.Scope, robot *Robot, kind names.Kind, name st
 	return name
 }
 
+// ActionInfix is in the names of the services and topics that make up an action.
+const ActionInfix = "/_action/"
+
 // ResolvePlain is Resolve for a name that a rosbridge client spelled.
 func (s *Study) ResolvePlain(node names.Scope, kind names.Kind, name string) (string, error) {
 	expanded, err := node.Expand(name)
 	if err != nil {
 		return "", err
 	}
+	if action, part, inside := strings.Cut(expanded, ActionInfix); inside {
+		return s.Resolve(node, nil, names.Action, action) + ActionInfix + part, nil
+	}
 	return s.Resolve(node, nil, kind, expanded), nil
 }
 
-// VelocityTopics lists what the robot's actions drive it through, with the names resolved.
-func (s *Study) VelocityTopics(node names.Scope, robot *Robot) []mapping.Need {
-	var topics []mapping.Need
-	for _, action := range robot.Actions {
-		if action.Unavailable != "" {
-			continue
-		}
-		needs, _ := action.Needs() // A name that can be anything is not known before it is used.
-		for _, need := range needs {
-			need.Name = s.Resolve(node, robot, need.Kind, need.Name)
-			if need.Kind == names.Topic && !need.Reads && mapping.IsVelocity(need.Type) && !slices.Contains(topics, need) {
-				topics = append(topics, need)
+// Commands lists where the robot's actions send, with the names resolved.
+func (s *Study) Commands(node names.Scope, robot *Robot) []mapping.Need {
+	var commands []mapping.Need
+	for _, need := range robot.sends() {
+		need.Name = s.Resolve(node, robot, need.Kind, need.Name)
+		commands = append(commands, need)
+	}
+	return commands
+}
+
+// sends is worked out once, because a halt asks for it.
+func (r *Robot) sends() []mapping.Need {
+	r.listing.Do(func() {
+		for _, action := range r.Actions {
+			if action.Unavailable != "" {
+				continue
+			}
+			needs, _ := action.Needs() // A name that can be anything is not known before it is used.
+			for _, need := range needs {
+				if !need.Reads && !slices.Contains(r.listed, need) {
+					r.listed = append(r.listed, need)
+				}
 			}
 		}
-	}
-	return topics
+	})
+	return r.listed
 }
 
 // LimitsOn is what bounds a velocity on a resolved topic.
@@ -54,7 +71,7 @@ func (s *Study) LimitsOn(node names.Scope, topic string) safety.Limits {
 	limits := s.Limits
 	for _, robot := range s.Robots {
 		if robot.Limits != (safety.Limits{}) &&
-			slices.ContainsFunc(s.VelocityTopics(node, robot), func(need mapping.Need) bool { return need.Name == topic }) {
+			slices.ContainsFunc(s.Commands(node, robot), func(need mapping.Need) bool { return need.Name == topic }) {
 			limits = limits.And(robot.Limits)
 		}
 	}

@@ -5,6 +5,7 @@ package study
 
 import (
 	"slices"
+	"sync"
 
 	"hri_bridge/internal/diag"
 	"hri_bridge/internal/mapping"
@@ -48,6 +49,9 @@ type Robot struct {
 	Actions []*mapping.Mapping
 	// Limits bound the velocities on the robot's topics, whoever sends them.
 	Limits safety.Limits
+
+	listing sync.Once
+	listed  []mapping.Need
 }
 
 // Robot finds a robot. The name may be "" when there is only one.

@@ -1,0 +1,129 @@
+package execution
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hri_bridge/internal/cdr"
+	"hri_bridge/internal/mapping"
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/qos"
+	"hri_bridge/internal/ros"
+)
+
+// outlet is the publishers through which one sender reaches a topic: one, or
+// for a velocity one for each form that is listened for. It lasts as long as
+// anybody has it retained, so that a stop never has to wait for discovery.
+type outlet struct {
+	engine *Engine
+	// conf is the publishers' but for their Type.
+	conf   ros.PublisherConf
+	linger time.Duration
+	users  atomic.Int32
+
+	mu    sync.Mutex
+	forms []form
+}
+
+type form struct {
+	plan      *cdr.Plan
+	publisher *ros.Publisher
+	release   func()
+}
+
+func (e *Engine) newOutlet(conf ros.PublisherConf, linger time.Duration) *outlet {
+	// A velocity kept for a robot that starts later would make it drive off.
+	conf.Fleeting = conf.QoS.TransientLocal && (conf.Fleeting || mapping.IsVelocity(conf.Type))
+	if conf.Type = ""; !conf.QoS.TransientLocal || conf.Fleeting {
+		// Nothing is kept, so history changes nothing, and one publisher can serve every depth.
+		conf.QoS.KeepAll, conf.QoS.Depth = false, qos.Default().Depth
+	}
+	o := &outlet{engine: e, conf: conf, linger: linger}
+	o.users.Store(1)
+	return o
+}
+
+func (o *outlet) retain() { o.users.Add(1) }
+
+func (o *outlet) release() {
+	if o.users.Add(-1) > 0 {
+		return
+	}
+	for _, form := range o.currentForms() {
+		if o.linger > 0 {
+			form.release()
+		} else {
+			// Closing waits for the last messages, and the caller may hold a topic's lock.
+			go form.release()
+		}
+	}
+}
+
+func (o *outlet) currentForms() []form {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.forms
+}
+
+// add opens the publisher for a type, unless it is open.
+func (o *outlet) add(typeName string) error {
+	has := func(open form) bool { return open.plan.Name() == typeName }
+	if slices.ContainsFunc(o.currentForms(), has) {
+		return nil
+	}
+	plan, err := o.engine.conf.Types.Message(typeName)
+	if err != nil {
+		return outcome.Coded(outcome.UnknownType, err)
+	}
+	conf := o.conf
+	conf.Type = typeName
+	publisher, release, err := o.engine.publishers.Acquire(conf, o.linger, func() (*ros.Publisher, error) {
+		return o.engine.conf.Node.NewPublisher(conf)
+	})
+	if err != nil {
+		return err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if slices.ContainsFunc(o.forms, has) {
+		release()
+		return nil
+	}
+	o.forms = append(slices.Clip(o.forms), form{plan, publisher, release})
+	return nil
+}
+
+func (o *outlet) isSettled() bool {
+	return !slices.ContainsFunc(o.currentForms(), func(open form) bool { return !open.publisher.Settled() })
+}
+
+func (o *outlet) settle(ctx context.Context) error {
+	for _, form := range o.currentForms() {
+		if err := form.publisher.Settle(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send publishes, in each form, what sampleFor gives.
+func (o *outlet) send(patience time.Duration, sampleFor func(*cdr.Plan) []byte) (*sending, error) {
+	forms := o.currentForms()
+	s := &sending{outlet: o}
+	for _, form := range forms {
+		sent := outcome.Sent{Name: o.conf.Topic, Type: form.plan.Name(), At: time.Now(), Sample: sampleFor(form.plan), Plan: form.plan}
+		delivery, err := form.publisher.Deliver(sent.Sample, patience)
+		if err != nil {
+			s.Withdraw()
+			return nil, err
+		}
+		s.deliveries = append(s.deliveries, delivery)
+		if len(forms) == 1 || delivery.Receipt().Readers > 0 {
+			s.sent = append(s.sent, sent)
+		}
+	}
+	return s, nil
+}
