@@ -1,0 +1,94 @@
+// Command hri_bridge is a ROS 2 node for human-robot interaction studies, and the tools around it.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"hri_bridge/internal/bridge"
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/ros"
+	"hri_bridge/internal/rosargs"
+)
+
+// version is set by the build.
+var version = "unreleased"
+
+// root is the program. Each command adds itself from its own file.
+var root = &cobra.Command{
+	Use:   "hri_bridge",
+	Short: "A ROS 2 node for human-robot interaction studies",
+	Long: "hri_bridge runs the actions of HRIStudio plugins on a ROS 2 graph, and serves the rosbridge protocol.\n" +
+		"Without a command it serves. To try it with no robot, run `hri_bridge demo`.",
+	SilenceErrors: true, SilenceUsage: true,
+}
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("failed")
+
+const exitRefused, exitUsage = 1, 2
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A closed terminal or pipe must not kill a bridge that has robots to stop.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	status := execute(ctx, os.Args[1:])
+	stop()
+	os.Exit(status)
+}
+
+func execute(ctx context.Context, arguments []string) (status int) {
+	// The commands that start a node read the ROS arguments themselves, and report what is wrong with them.
+	parsed, _ := rosargs.Parse(arguments, "hri_bridge")
+	root.SetArgs(withDefaultCommand(parsed.Rest))
+	root.Version = fmt.Sprintf("%s (%s)", version, ros.Middleware())
+	// Whatever fails before a command starts is wrong usage.
+	status = exitUsage
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+		if err == nil {
+			status = exitRefused
+		}
+		return err
+	}
+	command, err := root.ExecuteContextC(ctx)
+	if _, misused := errors.AsType[bridge.UsageError](err); misused {
+		status = exitUsage
+	}
+	problems, inFiles := errors.AsType[diag.List](err)
+	switch {
+	case err == nil:
+		return 0
+	case inFiles:
+		fmt.Fprintln(os.Stderr, problems)
+	case status == exitUsage:
+		fmt.Fprintf(os.Stderr, "hri_bridge: %v\nSee `%s --help`.\n", err, command.CommandPath())
+	case !errors.Is(err, errReported):
+		fmt.Fprintln(os.Stderr, "hri_bridge:", err)
+	}
+	return status
+}
+
+func withDefaultCommand(arguments []string) []string {
+	if len(arguments) > 0 {
+		if first := arguments[0]; !strings.HasPrefix(first, "-") || first == "-h" || first == "--help" || first == "-v" || first == "--version" {
+			return arguments
+		}
+	}
+	return append([]string{"serve"}, arguments...)
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

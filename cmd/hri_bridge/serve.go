@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"hri_bridge/internal/bridge"
+)
+
+func init() {
+	command := &cobra.Command{
+		Use:     "serve [flags] [--ros-args ...]",
+		Short:   "Run the bridge (the default)",
+		Long:    "Run the bridge. Every flag is also a ROS parameter, with _ for -.",
+		Example: "  hri_bridge serve --plugins robot-plugins\n  hri_bridge serve --study greeting.yaml --ros-args -r __ns:=/lab2",
+		Args:    cobra.NoArgs,
+	}
+	settings := declareSettings(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		running, err := bridge.Start(settings)
+		if err != nil {
+			return err
+		}
+		defer running.Close()
+		running.Announce()
+		return awaitEnd(command.Context(), running)
+	}
+	root.AddCommand(command)
+}
+
+func declareSettings(command *cobra.Command) *bridge.Settings {
+	settings := bridge.NewSettings()
+	settings.Arguments, settings.Version = os.Args[1:], version
+	command.Flags().SortFlags = false
+	command.Flags().AddFlagSet(settings.Flags)
+	command.Flags().SetNormalizeFunc(bridge.NormalizeFlag)
+	return settings
+}
+
+func awaitEnd(ctx context.Context, running *bridge.Bridge) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-running.Failed():
+		return err
+	}
+}

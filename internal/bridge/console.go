@@ -1,0 +1,3 @@
+package bridge
+
+func (b *Bridge) startConsole() error { return nil }

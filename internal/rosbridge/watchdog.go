@@ -1,0 +1,106 @@
+package rosbridge
+
+import (
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// A client that has sent a command is pinged at each check, and its robot
+	// is stopped at the first check after lapseTime of silence.
+	checkPeriod = 250 * time.Millisecond
+	lapseTime   = 1500 * time.Millisecond
+)
+
+// watchdog notices a client that has gone silent.
+type watchdog struct {
+	session *session
+	// frame is the message being read. A long one counts as a sign of life while it comes.
+	frame io.Reader
+	// heard is the time from connecting to the last sign of life.
+	heard atomic.Int64
+	armed atomic.Bool
+	// cut is set from a break in the link until a ping is answered again.
+	cut atomic.Bool
+
+	mu              sync.Mutex
+	timer           *time.Timer
+	pinged, lapsed  time.Duration
+	stopped, ponged bool
+}
+
+func (w *watchdog) now() time.Duration { return time.Since(w.session.connected) }
+
+func (w *watchdog) Read(into []byte) (int, error) {
+	count, err := w.frame.Read(into)
+	w.heard.Store(int64(w.now()))
+	return count, err
+}
+
+func (w *watchdog) start() {
+	w.session.socket.SetPongHandler(func(string) error {
+		w.heard.Store(int64(w.now()))
+		w.cut.Store(false)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.ponged = true
+		return nil
+	})
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.timer = time.AfterFunc(checkPeriod, w.check); w.session.PingInterval == 0 {
+		w.timer.Stop()
+	}
+}
+
+// arm begins watching, at the first command. Clients that only listen cost nothing.
+func (w *watchdog) arm() {
+	if w.armed.Load() || w.armed.Swap(true) {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.stopped {
+		w.timer.Reset(checkPeriod)
+	}
+}
+
+// mayBeStale reports whether what is read now may have been sent while the link
+// was down. TCP delivers all that when it is back, and before any answer to a ping.
+func (w *watchdog) mayBeStale() bool { return w.cut.Load() }
+
+func (w *watchdog) check() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stopped {
+		return
+	}
+	w.timer.Reset(checkPeriod)
+	s, now, heard := w.session, w.now(), time.Duration(w.heard.Load())
+	if w.armed.Load() || now-w.pinged >= s.PingInterval {
+		w.pinged = now
+		s.outbox.ping()
+	}
+	if s.PingInterval > 0 && s.PingTimeout > 0 && now-heard > s.PingInterval+s.PingTimeout {
+		s.end(pingsUnanswered)
+	}
+	if !w.armed.Load() || now-heard <= lapseTime {
+		return
+	}
+	if w.ponged && isRetransmitting(s.socket.NetConn()) {
+		w.cut.Store(true)
+	}
+	if w.lapsed < heard {
+		w.lapsed = now
+		s.client.Lapse(lapseTime)
+	}
+}
+
+func (w *watchdog) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	w.timer.Stop()
+}

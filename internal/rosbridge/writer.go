@@ -1,0 +1,97 @@
+package rosbridge
+
+import (
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/gorilla/websocket"
+
+	"hri_bridge/internal/outcome"
+)
+
+func (s *session) write() {
+	defer s.socket.Close()
+	if err := s.drain(); err != nil {
+		s.end(connectionLost)
+		return
+	}
+	reason := s.reason.Load()
+	_ = s.socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(reason.code, reason.name), time.Time{}) // It is a courtesy.
+}
+
+func (s *session) drain() (err error) {
+	defer outcome.Recover(&err)
+	w := writer{session: s}
+	for {
+		job, ok := s.outbox.next()
+		if !ok {
+			return nil
+		}
+		if err := w.do(job); err != nil {
+			return err
+		}
+	}
+}
+
+type writer struct {
+	*session
+	fragmented int
+}
+
+func (w *writer) do(job outgoing) error {
+	switch {
+	case job.ping:
+		return w.socket.WriteControl(websocket.PingMessage, nil, time.Time{})
+	case job.reply != nil:
+		return w.sendJSON(job.reply)
+	}
+	frame, err := job.sample.render(job.as)
+	if err != nil {
+		w.Metrics.Drops.WithLabelValues("bad_sample").Inc()
+		w.status(levelWarning, "", "a message on %s was dropped: %v", job.as.topic, err)
+		return nil
+	}
+	if job.as.format.isBinary() {
+		return w.send(websocket.BinaryMessage, frame)
+	}
+	return w.sendJSON(frame)
+}
+
+func (w *writer) send(kind int, frame []byte) error {
+	err := w.socket.WriteMessage(kind, frame)
+	time.Sleep(w.MessageGap)
+	return err
+}
+
+// sendJSON splits text that is longer than the client's fragment size, between characters.
+func (w *writer) sendJSON(text []byte) error {
+	size := int(w.outbox.fragmentSize.Load())
+	if size == 0 || len(text) <= size {
+		return w.send(websocket.TextMessage, text)
+	}
+	total := 0
+	for rest := text; len(rest) > 0; total++ {
+		_, rest = cutFragment(rest, size)
+	}
+	w.fragmented++
+	id := `"fragments:` + strconv.Itoa(w.fragmented) + `"`
+	for number := range total {
+		var part []byte
+		part, text = cutFragment(text, size)
+		fragment := newMessage("fragment", id).text("data", string(part)).plain("num", number).plain("total", total)
+		if err := w.send(websocket.TextMessage, fragment.end()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func cutFragment(text []byte, characters int) (part, rest []byte) {
+	end := 0
+	for ; characters > 0 && end < len(text); characters-- {
+		_, size := utf8.DecodeRune(text[end:])
+		end += size
+	}
+	return text[:end], text[end:]
+}

@@ -1,0 +1,109 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+
+	"github.com/gorilla/websocket"
+
+	"hri_bridge/internal/access"
+	"hri_bridge/internal/outcome"
+)
+
+// maxBodySize is above the limit on an action's parameters.
+const maxBodySize = 2 << 20
+
+// Handler answers an admitted request. An error, returned before anything is written, becomes a problem.
+type Handler func(w http.ResponseWriter, r *http.Request, caller access.Caller) error
+
+// Handle adds a route, in net/http's pattern syntax, for callers with at least a role.
+func (s *Server) Handle(pattern string, needs access.Role, handle Handler) {
+	s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if err := s.answer(w, r, needs, handle); err != nil {
+			WriteProblem(w, err)
+		}
+	})
+}
+
+// HandleJSON is Handle for a route that answers with JSON.
+func (s *Server) HandleJSON(pattern string, needs access.Role, handle func(*http.Request, access.Caller) (any, error)) {
+	s.Handle(pattern, needs, func(w http.ResponseWriter, r *http.Request, caller access.Caller) error {
+		answer, err := handle(r, caller)
+		if err != nil {
+			return err
+		}
+		return writeJSON(w, http.StatusOK, "application/json", answer)
+	})
+}
+
+// HandlePublic adds a route that needs no token, and so must reveal nothing.
+func (s *Server) HandlePublic(pattern string, handler http.Handler) {
+	s.routes.Handle(pattern, handler)
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, needs access.Role, handle Handler) (err error) {
+	defer outcome.Recover(&err)
+	caller, err := s.conf.Gate.Admit(r)
+	if err == nil {
+		err = caller.Require(needs, r.Method+" "+r.URL.Path)
+	}
+	if err != nil {
+		return err
+	}
+	return handle(w, r, caller)
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodySize)
+	if websocket.IsWebSocketUpgrade(r) {
+		if err := s.answer(w, r, access.Observer, s.upgrade); err != nil {
+			WriteProblem(w, err)
+		}
+		return
+	}
+	if handler, pattern := s.routes.Handler(r); pattern == "" {
+		// The mux knows whether the path or only the method is wrong, but says so in plain text.
+		verdict := httptest.NewRecorder()
+		handler.ServeHTTP(verdict, r)
+		w.Header()["Allow"] = verdict.Header()["Allow"]
+		WriteProblem(w, Problemf(verdict.Code, "there is no route %.20s %.200s", r.Method, r.URL.Path))
+		return
+	}
+	s.routes.ServeHTTP(w, r)
+}
+
+// ReadBody reads a request's body, up to the limit. An empty one is an empty JSON object.
+func ReadBody(r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(r.Body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, Problemf(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MiB", maxBodySize>>20)
+	} else if len(body) == 0 {
+		body = outcome.NoValues
+	}
+	return body, outcome.Coded(outcome.InvalidRequest, err)
+}
+
+// ReadJSON decodes a request's body.
+func ReadJSON(r *http.Request, into any) error {
+	body, err := ReadBody(r)
+	if err != nil {
+		return err
+	}
+	return outcome.DecodeRequest(body, into)
+}
+
+func writeJSON(w http.ResponseWriter, status int, mediaType string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(text, '\n')) // A caller that has gone cannot be told.
+	return nil
+}
