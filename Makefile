@@ -1,0 +1,59 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+
+VERSION ?= $(shell scripts/version)
+# Fast DDS 3 renamed its library. Recursive, because `need` may install it first.
+TAGS ?= $(shell scripts/fastdds-tags)
+GO_TEST = go test -tags '$(TAGS) $(1)' -exec $(CURDIR)/scripts/isolated -count 1
+GOLANGCI_LINT := build/tools/golangci-lint
+
+.PHONY: build demo test test-ros bench soak fuzz lint clean
+
+build:
+	@scripts/need build
+	go build -tags '$(TAGS)' -ldflags '-X main.version=$(VERSION)' -o bin/hri_bridge ./cmd/hri_bridge
+
+demo: build
+	@bin/hri_bridge demo
+
+# The tests mostly wait for DDS, so more run at once than there are cores.
+test: node_modules
+	@scripts/need build test
+	$(call GO_TEST) -race -parallel 6 -timeout 12m $(TESTFLAGS) ./...
+
+test-ros: build
+	@command -v ros2 >/dev/null || { echo "Source a ROS 2 installation first." >&2; exit 1; }
+	@scripts/need test
+	$(call GO_TEST,ros) -v -timeout 30m $(TESTFLAGS) ./test/ros/...
+
+# PEER=ws://... is a server outside the test's namespace, so then none is made.
+bench:
+	@scripts/need build test
+	$(call GO_TEST) $(if $(PEER),-exec '') -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m $(TESTFLAGS) ./... | grep -v 'no test files'
+
+soak:
+	@scripts/need build test
+	$(call GO_TEST,soak) -v -timeout 2h $(TESTFLAGS) ./test/soak/...
+
+fuzz:
+	@scripts/need build test
+	scripts/fuzz '$(TAGS)' $(or $(FUZZTIME),2m)
+
+lint: node_modules $(GOLANGCI_LINT)
+	@scripts/need build test lint
+	go vet -tags '$(TAGS) ros soak' ./...
+	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags '$(TAGS) ros soak' ./...
+	scripts/lint-others
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+node_modules: package-lock.json
+	@scripts/need test
+	npm ci --no-audit --no-fund
+	@touch $@
+
+clean:
+	rm -rf bin build dist node_modules
+
+-include packaging/packaging.mk
