@@ -5,6 +5,7 @@ package bridge
 import (
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"hri_bridge/internal/access"
 	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/execution"
 	"hri_bridge/internal/hosted"
@@ -57,7 +59,7 @@ type Bridge struct {
 func Start(settings *Settings) (*Bridge, error) {
 	b := &Bridge{Settings: settings, Metrics: metrics.New(), failed: make(chan error, 1)}
 	for _, step := range []func() error{
-		b.readROSArguments, settings.check, b.loadTypes, b.loadAccess, b.loadStudies, b.loadProfiles, b.listen,
+		b.readROSArguments, settings.check, b.loadTypes, b.loadAccess, b.loadProfiles, b.loadStudies, b.listen,
 		b.startNode, b.startCore, b.startNodeServices, b.startRosapi,
 		b.startTrials, b.startProfiles, b.startApps, b.startInteractions, b.startDoctor, b.startConsole, b.watchStudies,
 	} {
@@ -124,6 +126,9 @@ func (b *Bridge) startCore() (err error) {
 	b.Server = server.New(server.Conf{
 		Engine: b.Engine, Sockets: sockets, Metrics: b.Metrics, Gate: b.gate, Log: b.Log,
 		SocketPath: s.URLPath, Compress: s.UseCompression, MaxClients: s.MaxClients,
+	})
+	b.Server.HandleJSON("GET /api/v1/estops", access.Observer, func(*http.Request, access.Caller) (any, error) {
+		return map[string]any{"estops": b.Latch.Estops()}, nil
 	})
 	return nil
 }
