@@ -55,9 +55,3 @@ func (x Index) Icon(ref Reference) (icon Icon, err error) {
 	icon.ResourceName = ref.String()
 	return icon, err
 }
-
-// ServeHTTP sends the picture.
-func (i Icon) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "image/"+i.Format)
-	_, _ = w.Write(i.Data) // The client has gone.
-}

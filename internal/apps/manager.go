@@ -165,6 +165,11 @@ func (m *Manager) Stop(name string) (forced bool, err error) {
 	return false, refuse(NotRunning, "app [%s] is not running", name)
 }
 
+// StopAny stops those of the named apps that are running.
+func (m *Manager) StopAny(names []string) {
+	stopAll(slices.DeleteFunc(m.Running(), func(run *Run) bool { return !slices.Contains(names, run.App.Name) }))
+}
+
 func stopAll(runs []*Run) (forced bool) {
 	var stops sync.WaitGroup
 	for _, run := range runs {

@@ -2,8 +2,6 @@ package apps
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -43,7 +41,7 @@ func NewPlatform(manager *Manager, command []string, strangers func() []string) 
 func (p *Platform) Control(r *http.Request, caller access.Caller) (string, error) {
 	action := r.URL.Query().Get("action")
 	if action == "START_ROBOT" || action == "STOP_ROBOT" {
-		if err := errors.Join(caller.Require(access.Admin, action), checkIntended(r)); err != nil {
+		if err := cmp.Or(caller.Require(access.Admin, action), checkIntended(r)); err != nil {
 			return "", err
 		}
 	}
@@ -103,7 +101,7 @@ func (p *Platform) start(user string) error {
 	output := filepath.Join(p.manager.Dir, "platform.log")
 	started, err := process.Start(p.manager.keep(p.command, output))
 	if err != nil {
-		return fmt.Errorf("the platform did not start: %w", err)
+		return outcome.Errorf(outcome.Internal, "the platform did not start: %v", err)
 	}
 	p.running, p.user = started, user
 	p.manager.Log.Info("the platform started", zap.String("by", user))

@@ -1,11 +1,151 @@
 package bridge
 
-import "github.com/spf13/pflag"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
 
-type interactionSettings struct{}
+	"github.com/spf13/pflag"
 
-func (*interactionSettings) declare(*pflag.FlagSet) {}
+	"hri_bridge/examples"
+	"hri_bridge/internal/access"
+	"hri_bridge/internal/ament"
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/interactions"
+	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/parameters"
+)
 
-type interactionsPart struct{}
+// remoconGrace is how long a grant lasts for a caller in the graph that cannot be followed.
+const remoconGrace = 30 * time.Second
 
-func (b *Bridge) startInteractions() error { return nil }
+// interactionSettings lacks fields for those that the manager reads as parameters, at each request.
+type interactionSettings struct {
+	interactionFiles []string
+	rosbridgePort    int64
+}
+
+func (s *interactionSettings) declare(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&s.interactionFiles, "interactions", nil, "an interactions `file`, or package/name; repeatable")
+	flags.String("rosbridge-address", "", "the `host` that web apps are told to connect to (default: the one that each client used)")
+	flags.Int64Var(&s.rosbridgePort, "rosbridge-port", 0, "the port that web apps are told to connect to (default: the one that each client used)")
+	flags.String("webserver-address", "localhost", "the `host` for __WEBSERVER_ADDRESS__ in interactions")
+	flags.Bool("pairing", true, "offer the interactions that are paired with an app")
+}
+
+type interactionsPart struct{ interactions *interactions.Manager }
+
+func (b *Bridge) startInteractions() error {
+	if err := checkRosbridgePort(b.Settings.rosbridgePort); err != nil {
+		return Usage(err)
+	}
+	files, err := readInteractions(b.Settings.interactionFiles)
+	if err != nil {
+		return err
+	}
+	conf := interactions.Conf{
+		Apps: b.apps, Index: b.apps.Index, Parameters: b.parameterJSON, Studies: b.Catalog,
+		Host: b.hostForGraph(), DefaultPort: "80", Grace: remoconGrace, Log: b.Log,
+	}
+	if b.Settings.CertFile != "" {
+		conf.DefaultPort = "443"
+	}
+	b.interactions = interactions.NewManager(conf)
+	b.onClose(b.interactions.Close)
+	b.interactions.Configure(files)
+	api, err := b.interactions.Serve(b.Host)
+	if err != nil {
+		return err
+	}
+	b.onClose(api.Close)
+	b.Server.AllowOrigins(b.interactions.WebOrigins)
+	if err := b.addInteractionRoutes(); err != nil {
+		return err
+	}
+	return b.followInteractionSettings()
+}
+
+// readInteractions fails only for a file that cannot be used at all.
+func readInteractions(names []string) (files []*interactions.File, err error) {
+	var unusable diag.List
+	for _, name := range names {
+		if name == "" {
+			continue // A launch file cannot pass an empty list.
+		}
+		file, err := interactions.ReadNamed(name, ament.FromEnvironment())
+		if files = append(files, file); err != nil {
+			unusable = append(unusable, file.Problems...)
+		}
+	}
+	return files, unusable.Err()
+}
+
+func (b *Bridge) parameterJSON(name string) json.RawMessage {
+	if value, _ := b.Parameters.Get(name); value != nil {
+		return json.RawMessage(parameters.JSON(value))
+	}
+	return nil
+}
+
+func (b *Bridge) followInteractionSettings() error {
+	return errors.Join(
+		parameters.OnChange(b.Parameters, "interactions", func(names []string) (func(), error) {
+			files, err := readInteractions(names)
+			return func() { b.interactions.Configure(files) }, err
+		}),
+		parameters.OnChange(b.Parameters, "rosbridge_port", func(port int64) (func(), error) {
+			return func() {}, checkRosbridgePort(port)
+		}),
+		parameters.OnChange(b.Parameters, "rosbridge_address", acceptAny[string]),
+		parameters.OnChange(b.Parameters, "webserver_address", acceptAny[string]),
+		parameters.OnChange(b.Parameters, "pairing", acceptAny[bool]),
+	)
+}
+
+func acceptAny[T any](T) (apply func(), err error) { return func() {}, nil }
+
+func checkRosbridgePort(port int64) error {
+	if port < 0 || port > math.MaxUint16 {
+		return fmt.Errorf("rosbridge_port: want 0 to %d, got %d", math.MaxUint16, port)
+	}
+	return nil
+}
+
+// hostForGraph is where other machines reach the bridge, if they can. A ROS call does not say how its caller would.
+func (b *Bridge) hostForGraph() string {
+	local, _ := url.Parse(b.URL("http")) // It was made as a URL.
+	if b.listener.Addr().(*net.TCPAddr).IP.IsUnspecified() {
+		addresses, _ := net.InterfaceAddrs() // Without any, only this machine can.
+		for _, address := range addresses {
+			if network, ok := address.(*net.IPNet); ok && network.IP.To4() != nil && network.IP.IsGlobalUnicast() {
+				return net.JoinHostPort(network.IP.String(), local.Port())
+			}
+		}
+	}
+	return local.Host
+}
+
+func (b *Bridge) addInteractionRoutes() error {
+	b.Server.HandleJSON("GET /api/v1/interactions", access.Observer, func(r *http.Request, caller access.Caller) (any, error) {
+		listing, err := b.interactions.List(caller, r.URL.Query()["role"], r.URL.Query().Get("uri"))
+		return listing, outcome.Coded(outcome.InvalidRequest, err)
+	})
+	b.Server.Handle("GET "+interactions.IconPath+"{hash}", access.Observer, func(w http.ResponseWriter, r *http.Request, caller access.Caller) error {
+		hash, _ := strconv.ParseInt(r.PathValue("hash"), 10, 32) // What is no hash has no icon.
+		offer, _ := b.interactions.Offer(caller, int32(hash))
+		return writeIcon(w, offer.Icon)
+	})
+	const examplePages = "/examples/web/"
+	pages, err := fs.Sub(examples.Files, "web")
+	if err == nil {
+		b.Server.HandlePublic("GET "+examplePages, http.StripPrefix(examplePages, http.FileServerFS(pages)))
+	}
+	return err
+}

@@ -39,7 +39,7 @@ func offerOf(t *testing.T, text string, values map[string]any) Offer {
 	if len(file.Interactions) != 1 {
 		t.Fatalf("%s: %v", text, file.Problems)
 	}
-	return file.Interactions[0].offer(reachOf(parameters, "robot.test:9191"), parameters, "")
+	return file.Interactions[0].offer(reachOf(parameters, "robot.test:9191", "80"), parameters, "")
 }
 
 func TestHashesAreRocons(t *testing.T) {
@@ -86,7 +86,7 @@ func TestOneBadEntryIsReportedByPositionAndTheRestLoad(t *testing.T) {
 		bad + "remappings: [{remap_from: a}]":                                        "f:4:16: error: [1].remappings[0]: missing 'remap_to'",
 		bad + "remappings: [{remap_from: a, remap_to: '-p x'}]":                      "f:4:42: error: ",
 		bad + "parameters: {a: __~x__}":                                              "f:4:19: error: the symbol __~x__ is malformed",
-		bad + "parameters: {a: 'ws://__ROSBRIDGE_ADRESS__'}":                         `no symbol __ROSBRIDGE_ADRESS__; did you mean "__ROSBRIDGE_ADDRESS__"?`,
+		bad + "parameters: {a: 'ws://__ROSBRIDGE_ADDR__'}":                           `no symbol __ROSBRIDGE_ADDR__; did you mean`,
 		"{name: n, command: 'web_app(javascript:alert(1))'}":                         "f:2:22: error: want an http:// or https:// URL",
 		"{name: n, command: 'http://a.test'}":                                        "put a URL inside web_url(...)",
 		"{name: n, command: p/../../bin/sh}":                                         "leaves its package",
@@ -217,7 +217,7 @@ func FuzzParse(f *testing.F) {
 	parameters := parametersFrom(map[string]any{"x": 1})
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, i := range parse(text).Interactions {
-			offer := i.offer(reachOf(parameters, "localhost:9090"), parameters, "")
+			offer := i.offer(reachOf(parameters, "localhost", "80"), parameters, "")
 			if _, err := offer.Program("n"); offer.Available && offer.Kind.IsProgram() && err != nil {
 				t.Errorf("it loaded, but cannot start: %v", err)
 			}

@@ -15,6 +15,7 @@ import (
 	"hri_bridge/internal/ament"
 	"hri_bridge/internal/apps"
 	"hri_bridge/internal/interactions/rocon"
+	"hri_bridge/internal/study"
 	"hri_bridge/internal/syncx"
 )
 
@@ -23,21 +24,24 @@ type Conf struct {
 	Apps       *apps.Manager
 	Index      ament.Index
 	Parameters Parameters
-	// Host gives the host and port at which callers in the graph can reach the bridge.
-	Host func() string
+	// Studies gives what the bridge serves now.
+	Studies func() *study.Catalog
+	// Host is the host and port at which callers in the graph can reach the bridge.
+	Host string
+	// DefaultPort is that of the bridge's scheme, for callers that name no port.
+	DefaultPort string
 	// Grace is how long a grant waits for a caller in the graph to show itself.
 	Grace time.Duration
 	Log   *zap.Logger
 }
 
-// Origin is where files came from. Of two interactions with one hash, the later origin's is offered.
-type Origin uint8
+// origin is where files came from. Of two interactions with one hash, the later origin's is offered.
+type origin uint8
 
-// The origins.
 const (
-	Settings Origin = iota
-	Studies
-	service
+	fromSettings origin = iota
+	fromStudies
+	fromService
 	origins
 )
 
@@ -48,6 +52,10 @@ type Manager struct {
 	Changed   syncx.Signal
 	teardowns syncx.Serial
 	watches   sync.WaitGroup
+
+	// reading is held while the studies' files are read. It is taken after turn and before mu.
+	reading sync.Mutex
+	catalog *study.Catalog
 
 	// turn is held while a paired app starts or stops. It is taken before mu.
 	turn sync.Mutex
@@ -61,13 +69,17 @@ type Manager struct {
 	closed   bool
 }
 
-// NewManager makes a Manager with nothing loaded.
+// NewManager makes a Manager that has only the studies' interactions.
 func NewManager(conf Conf) *Manager {
-	return &Manager{Conf: conf, pair: &pair{}, remocons: map[string]RemoconStatus{}}
+	m := &Manager{Conf: conf, pair: &pair{}, remocons: map[string]RemoconStatus{}}
+	m.followStudies()
+	return m
 }
 
-// Replace swaps an origin's files, and logs their problems. What is running goes on.
-func (m *Manager) Replace(origin Origin, files []*File) {
+// Configure swaps the files that the bridge's settings name, and logs their problems. What is running goes on.
+func (m *Manager) Configure(files []*File) { m.replace(fromSettings, files) }
+
+func (m *Manager) replace(origin origin, files []*File) {
 	for _, file := range files {
 		m.logProblems(file)
 	}
@@ -80,7 +92,7 @@ func (m *Manager) Replace(origin Origin, files []*File) {
 func (m *Manager) logProblems(file *File) {
 	apps.LogProblems(m.Log, file.Problems)
 	for _, i := range file.Interactions {
-		if offer := i.offer(reachOf(m.Parameters, "localhost"), m.Parameters, ""); !offer.Available {
+		if offer := i.offer(reachOf(m.Parameters, m.Host, m.DefaultPort), m.Parameters, ""); !offer.Available {
 			m.Log.Warn(fmt.Sprintf("%s: %q is unavailable: %s", i.Position, i.DisplayName, offer.Reason))
 		}
 	}
@@ -91,7 +103,7 @@ func (m *Manager) Load(file *File) {
 	m.logProblems(file)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.files[service] = append(without(m.files[service], file), file)
+	m.files[fromService] = append(without(m.files[fromService], file), file)
 	m.Changed.Notify()
 }
 
@@ -129,6 +141,7 @@ func named(pairings []*Pairing, name string) *Pairing {
 
 // visible gives the files that a study's callers see, earliest origin first. A caller outside any study sees all.
 func (m *Manager) visible(study string) []*File {
+	m.followStudies()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.DeleteFunc(slices.Concat(m.files[:]...), func(file *File) bool {
@@ -166,7 +179,7 @@ func (m *Manager) Offer(caller access.Caller, hash int32) (Offer, bool) {
 }
 
 func (m *Manager) offers(caller access.Caller, wanted func(*Interaction) bool) []Offer {
-	where, catalog, pairings := reachOf(m.Parameters, cmp.Or(caller.Host, m.Host())), m.Apps.Catalog(), m.Pairings(caller)
+	where, catalog, pairings := reachOf(m.Parameters, cmp.Or(caller.Host, m.Host), m.DefaultPort), m.Apps.Catalog(), m.Pairings(caller)
 	pairingAllowed := m.Parameters.text("pairing") != "false"
 	offers, seen := []Offer{}, map[int32]bool{}
 	for _, file := range slices.Backward(m.visible(caller.Study)) {

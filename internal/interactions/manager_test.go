@@ -21,6 +21,7 @@ import (
 	"hri_bridge/internal/qos"
 	"hri_bridge/internal/ros/rostest"
 	"hri_bridge/internal/rosnode"
+	"hri_bridge/internal/study"
 	"hri_bridge/internal/testkit"
 )
 
@@ -45,12 +46,14 @@ var rosCaller = access.Caller{Name: "ros", Role: access.Admin}
 
 func newManager(t *testing.T, grace time.Duration, values map[string]any) *Manager {
 	t.Helper()
+	catalog := &study.Catalog{}
 	m := NewManager(Conf{
 		Apps:       appstest.NewManager(t, appstest.Conf(t, appstest.Install(t, map[string]string{"a.app": appstest.Idle, "b.app": appstest.Idle}))),
-		Parameters: parametersFrom(values), Host: func() string { return "localhost:9090" }, Grace: grace, Log: zaptest.NewLogger(t),
+		Parameters: parametersFrom(values), Host: "localhost:9090", Grace: grace, Log: zaptest.NewLogger(t),
+		Studies: func() *study.Catalog { return catalog },
 	})
 	t.Cleanup(m.Close)
-	m.Replace(Settings, []*File{parse(lab)})
+	m.Configure([]*File{parse(lab)})
 	return m
 }
 
@@ -85,9 +88,9 @@ func labels(m *Manager, caller access.Caller, uri string, roles ...string) strin
 func TestOffersAreFilteredByRoleURIStudyAndThePairingParameter(t *testing.T) {
 	t.Parallel()
 	m := newManager(t, time.Hour, map[string]any{"pairing": false})
-	own := parse("{name: Own, command: 'web_app(http://b.test:8000)', group: S}")
-	own.Study = "greeting"
-	m.Replace(Studies, []*File{own})
+	own := testkit.WriteFiles(t, map[string]string{"own": "{name: Own, command: 'web_app(http://b.test:8000)', group: S}"})
+	reloaded := &study.Catalog{Named: []*study.Study{{Name: "greeting", Interactions: []string{own + "/own"}}}}
+	m.Studies = func() *study.Catalog { return reloaded }
 	all, _ := m.Offers(access.Caller{}, nil, "")
 	got := []string{
 		labels(m, access.Caller{Study: "greeting"}, ""), labels(m, access.Caller{Study: "other"}, ""), labels(m, rosCaller, "", "R", "S"),
@@ -204,17 +207,20 @@ func TestRemoconsInTheGraphAreFollowedByTheirStatusAndTheirNode(t *testing.T) {
 	host := hosted.New(hosted.Conf{Node: rostest.NewNode(t, domain, "hri_bridge"), Types: types, Log: m.Log})
 	defer host.Close()
 	door, err := m.Serve(host)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer door.Close()
 	const uuid = "0123456789abcdef0123456789abcdef"
 	desk := rostest.NewNode(t, domain, "desk")
-	status, topicErr := rosnode.NewTopic(desk, types, "/remocons/tablet_"+uuid, "hri_bridge/msg/RemoconStatus", qos.Latched(1))
+	status, err := rosnode.NewTopic(desk, types, "/remocons/tablet_"+uuid, "hri_bridge/msg/RemoconStatus", qos.Latched(1))
 	report := func(hashes ...int32) {
 		if err := status.Publish(RemoconStatus{PlatformInfo{URI: "rocon:/tablet"}, uuid, hashes}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err != nil || topicErr != nil {
-		t.Fatal(err, topicErr)
+	if err != nil {
+		t.Fatal(err)
 	}
 	report()
 	testkit.Eventually(t, "the remocon is idle", func() bool { return len(m.Clients().Idle) == 1 })

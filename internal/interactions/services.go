@@ -63,8 +63,10 @@ func (m *Manager) Serve(host *hosted.Host) (*door.Door, error) {
 	d.State("interactive_clients", "InteractiveClients", &m.Changed, func() any { return m.Clients() })
 
 	status, err := host.Types.Message("hri_bridge/msg/RemoconStatus")
-	if err == nil {
-		d.Go(func(ctx context.Context) { m.followRemocons(ctx, host.Node, status) })
+	if err := errors.Join(err, d.Err()); err != nil {
+		d.Close()
+		return nil, err
 	}
-	return d, errors.Join(err, d.Err())
+	d.Go(func(ctx context.Context) { m.followRemocons(ctx, host.Node, status) })
+	return d, nil
 }

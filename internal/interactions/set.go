@@ -59,7 +59,7 @@ func (m *Manager) set(request SetRequest) SetResponse {
 			apply(m.parseMessage("interactions", n, offer.fields(), offer.Icon))
 		}
 	}
-	if request.YAML != "" {
+	if request.YAML != "" || request.File != "" {
 		file, _ := Parse(diag.NewText(cmp.Or(request.File, "yaml"), request.YAML), m.Index) // The error is among the problems.
 		apply(file, diag.Diagnostic.String)
 	}

@@ -45,10 +45,10 @@ func (p Parameters) text(name string) string {
 type reach struct{ address, port, webserver string }
 
 // reachOf fills what the parameters leave unset from the host and port at which a caller reached the bridge.
-func reachOf(parameters Parameters, host string) reach {
+func reachOf(parameters Parameters, host, defaultPort string) reach {
 	address, port, err := net.SplitHostPort(host)
 	if err != nil {
-		address, port = strings.Trim(host, "[]"), "80"
+		address, port = strings.Trim(host, "[]"), defaultPort
 	}
 	// Pages put a colon and the port after it.
 	if address = cmp.Or(parameters.text("rosbridge_address"), address); strings.Contains(address, ":") && net.ParseIP(address) != nil {

@@ -1,15 +1,16 @@
 package remocon
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
 	"hri_bridge/internal/diag"
 	"hri_bridge/internal/interactions"
+	"hri_bridge/internal/interactions/rocon"
 )
 
 // Printable keeps text from a bridge from steering the terminal.
@@ -23,10 +24,19 @@ func Printable(text string) string {
 }
 
 // Choose finds the one offer with a display name, in any case, or a hash.
-func Choose(offers []interactions.Offer, name string) (interactions.Offer, error) {
+func Choose(ctx context.Context, bridge *Connection, filter interactions.Selection, name string) (interactions.Offer, error) {
+	// The service would answer a bad URI with an empty list.
+	_, err := rocon.Parse(cmp.Or(filter.URI, "rocon:/"))
+	var listed struct{ Interactions []interactions.Offer }
+	if err == nil {
+		err = bridge.Call(ctx, interactions.Prefix+"get_interactions", filter, &listed)
+	}
+	if err != nil {
+		return interactions.Offer{}, err
+	}
 	var found []interactions.Offer
 	var known, choices []string
-	for _, offer := range offers {
+	for _, offer := range listed.Interactions {
 		known = append(known, Printable(offer.DisplayName))
 		if strings.EqualFold(offer.DisplayName, name) || strconv.Itoa(int(offer.Hash)) == name {
 			found, choices = append(found, offer), append(choices, fmt.Sprintf("%d for %s", offer.Hash, Printable(offer.Role)))
@@ -39,26 +49,4 @@ func Choose(offers []interactions.Offer, name string) (interactions.Offer, error
 		return found[0], nil
 	}
 	return interactions.Offer{}, fmt.Errorf("several are named %q; give --role, or a hash: %s", name, strings.Join(choices, ", "))
-}
-
-// List prints offers as a table, by role.
-func List(out io.Writer, offers []interactions.Offer) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ROLE\tNAME\tKIND\tHASH\tSTARTS")
-	for _, role := range interactions.Roles(offers) {
-		for _, offer := range offers {
-			if offer.Role != role {
-				continue
-			}
-			starts := strings.TrimSpace(offer.URL + offer.CommandLine())
-			if offer.IsPaired() {
-				starts = strings.TrimSpace(starts + " (with " + offer.PairedWith() + ")")
-			}
-			if !offer.Available {
-				starts = "unavailable: " + offer.Reason
-			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", Printable(role), Printable(offer.DisplayName), Printable(string(offer.Kind)), offer.Hash, Printable(starts))
-		}
-	}
-	return table.Flush()
 }

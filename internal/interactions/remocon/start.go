@@ -10,23 +10,15 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"hri_bridge/internal/ament"
 	"hri_bridge/internal/interactions"
 )
 
-// Bridge is a websocket connection. What it is granted lasts no longer than it does.
-type Bridge interface {
-	CallService(ctx context.Context, service string, request, response any) error
-	// FollowPairing passes on each Pair, the current one first.
-	FollowPairing(ctx context.Context, onPair func(interactions.Pair)) error
-	// Done is closed when the connection is lost.
-	Done() <-chan struct{}
-}
-
 // Remocon starts interactions from a terminal.
 type Remocon struct {
-	Bridge Bridge
+	Bridge *Connection
 	// Name is how the bridge lists this client.
 	Name  string
 	Index ament.Index
@@ -36,6 +28,8 @@ type Remocon struct {
 	In       io.Reader
 	Out, Err io.Writer
 }
+
+const releaseWait = 20 * time.Second
 
 var (
 	errDeclined     = errors.New("not started; answer y, or pass --yes")
@@ -59,15 +53,17 @@ func (r *Remocon) Start(ctx context.Context, offer interactions.Offer) error {
 
 	instance := interactions.Selection{Remocon: r.Name, Hash: offer.Hash}
 	var granted interactions.Answer
-	if err := r.Bridge.CallService(ctx, interactions.Prefix+"request_interaction", instance, &granted); err != nil {
+	if err := r.Bridge.Call(ctx, interactions.Prefix+"request_interaction", instance, &granted); err != nil {
 		return err
 	}
 	if !granted.Result {
 		return fmt.Errorf("the bridge refused, with code %d: %s", granted.Code, Printable(granted.Message))
 	}
 	defer func() {
-		// Closing the connection would release it too, but not wait for the paired app to stop.
-		_ = r.Bridge.CallService(context.WithoutCancel(ctx), interactions.Prefix+"release_interaction", instance, &struct{}{})
+		releasing, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseWait)
+		defer cancel()
+		// Closing the connection releases it too, but does not wait for the paired app to stop.
+		_ = r.Bridge.Call(releasing, interactions.Prefix+"release_interaction", instance, &struct{}{})
 	}()
 
 	running, end := context.WithCancelCause(ctx)
@@ -91,12 +87,12 @@ func (r *Remocon) Start(ctx context.Context, offer interactions.Offer) error {
 func (r *Remocon) followPairing(running context.Context, serial uint32, end context.CancelCauseFunc) error {
 	go func() {
 		select {
-		case <-r.Bridge.Done():
+		case <-r.Bridge.done:
 			end(errBridgeLost)
 		case <-running.Done():
 		}
 	}()
-	return r.Bridge.FollowPairing(running, func(pair interactions.Pair) {
+	return Subscribe(r.Bridge, interactions.Prefix+"pairing", "hri_bridge/msg/Pair", func(pair interactions.Pair) {
 		if pair.Serial > serial || pair.Serial == serial && pair.App == "" {
 			end(errPairingEnded)
 		}
