@@ -1,3 +1,59 @@
 package bridge
 
-func (b *Bridge) startDoctor() error { return nil }
+import (
+	"context"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"hri_bridge/internal/access"
+	"hri_bridge/internal/doctor"
+	"hri_bridge/internal/readiness"
+	"hri_bridge/internal/ros"
+	"hri_bridge/internal/safety"
+	"hri_bridge/internal/study"
+)
+
+func (b *Bridge) startDoctor() error {
+	b.Server.HandleJSON("GET /api/v1/readiness", access.Observer, func(r *http.Request, caller access.Caller) (any, error) {
+		current, err := b.Catalog().Pick(caller.Study)
+		if err != nil {
+			return nil, err
+		}
+		return b.examine(r.Context(), []*study.Study{current}, r.URL.Query().Get("robot"))
+	})
+	return nil
+}
+
+func (b *Bridge) examine(ctx context.Context, studies []*study.Study, robot string) (doctor.Report, error) {
+	checker := readiness.Checker{Node: b.Node, Types: b.Types}
+	return doctor.Doctor{Checker: checker, Scope: b.scope, Latch: b.Latch}.Examine(ctx, studies, robot)
+}
+
+// Examine reports on what a bridge with these settings would find, for one robot
+// or for all. It joins the graph under another name, and serves nothing.
+func Examine(ctx context.Context, settings *Settings, robot string) (doctor.Report, error) {
+	b := &Bridge{Settings: settings}
+	defer b.Close()
+	for _, step := range []func() error{b.readROSArguments, settings.check, b.loadTypes, b.loadProfiles, b.loadStudies, b.startOnlooker} {
+		if err := step(); err != nil {
+			return doctor.Report{}, err
+		}
+	}
+	return b.examine(ctx, b.Catalog().All(), robot)
+}
+
+func (b *Bridge) startOnlooker() (err error) {
+	if b.Latch, err = safety.OpenLatch(filepath.Join(b.Settings.DataDir, "estop.json")); err != nil {
+		return err
+	}
+	conf := ros.NodeConf{Scope: b.scope, Log: b.Log}
+	conf.Scope.Node += "_doctor"
+	if conf.Network, err = ros.NetworkFromEnvironment(os.Getenv); err != nil {
+		return err
+	}
+	if b.Node, err = ros.NewNode(conf); err == nil {
+		b.closeLast(b.Node.Close)
+	}
+	return err
+}

@@ -17,6 +17,9 @@ import (
 	"hri_bridge/internal/ros/names"
 )
 
+// FindDefinition is the fix for a type that has no definition here.
+const FindDefinition = "source the workspace that has it, or give its folder with --msg-path"
+
 // Want is one endpoint that the bridge would open.
 type Want struct {
 	// Need has its name resolved.
@@ -149,7 +152,7 @@ func (c Checker) checkDefinition(kind names.Kind, typeName string) *Problem {
 	if err == nil {
 		return nil
 	}
-	return &Problem{outcome.UnknownType, err.Error(), "source the workspace that has it, or give its folder with --msg-path"}
+	return &Problem{outcome.UnknownType, err.Error(), FindDefinition}
 }
 
 func (c Checker) explainAbsence(want Want) *Problem {
@@ -164,6 +167,9 @@ func (c Checker) explainAbsence(want Want) *Problem {
 		problem.Fix = "start the robot, and give the bridge the same ROS_DOMAIN_ID and discovery settings"
 	} else if nearest := c.nearest(want); nearest != "" {
 		problem.Fix = fmt.Sprintf("if %s is meant, add {remap_from: %s, remap_to: %s} to the study's remappings", nearest, want.Written, nearest)
+		if want.Written == want.Name {
+			problem.Fix += fmt.Sprintf(", or start the bridge with --ros-args -r %s:=%s", want.Name, nearest)
+		}
 	}
 	return problem
 }
