@@ -3,7 +3,7 @@ package examples
 
 import "embed"
 
-// Files holds this folder.
+// Files holds every example. The patterns match files, since one that matched an empty folder would fail the build.
 //
-//go:embed *
+//go:embed */*.* */*/*.* */*/*/*.* */*/*/*/*.*
 var Files embed.FS
