@@ -123,7 +123,8 @@ func (s *Socket) Next(op string, pairs ...string) (message gjson.Result) {
 	s.await(fmt.Sprint(pairs), func() bool {
 		i := slices.IndexFunc(s.inbox, func(one gjson.Result) bool { return matches(one, pairs) })
 		if i >= 0 {
-			message, s.inbox = s.inbox[i], slices.Delete(s.inbox, i, i+1)
+			message = s.inbox[i]
+			s.inbox = slices.Delete(s.inbox, i, i+1)
 		}
 		return i >= 0
 	})
