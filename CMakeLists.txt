@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.16)
 project(hri_bridge C CXX)
 
 find_package(ament_cmake REQUIRED)
+# Humble's generator would look for a Python of its own, and find pyenv's or conda's.
+set(PYTHON_EXECUTABLE "${Python3_EXECUTABLE}" CACHE FILEPATH "The Python that the interfaces are built for")
 find_package(action_msgs REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
