@@ -56,26 +56,26 @@ func (c course) travel(body *physics.Body, goal spatial.Pose) (*navigation.Pilot
 }
 
 func TestArrivesWhereverThereIsRoomWithoutTouchingAnything(t *testing.T) {
-	for name, torque := range map[string]string{"brisk": "0.12", "sluggish": "0.005"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			c := newCourse(scenetest.New(t).Edit(scenetest.Entry("gearmotor"), "max_torque: 0.12", "max_torque: "+torque))
-			rapid.Check(t, func(t *rapid.T) {
-				body := c.body()
-				for range 2 {
-					centimetres := func(low, high int) float64 { return float64(rapid.IntRange(0, high-low).Draw(t, "place")+low) / 100 }
-					goal := spatial.Flat(centimetres(-85, 485), centimetres(-35, 335), centimetres(-314, 314))
-					_, err := c.travel(body, goal)
-					// Between the table's legs and the walls there are pockets that the robot cannot enter.
-					tight := errors.Is(err, navigation.ErrGoalBlocked) && !c.space.CanTurn(goal.XYZ, 0.1) ||
-						errors.Is(err, navigation.ErrNoRoute) && goal.XYZ.X > 3.6 && goal.XYZ.Y > 2.3
-					if err != nil && !tight {
-						t.Fatalf("to %v: %v, at %v", goal, err, body.State().Pose)
-					}
-				}
-			})
-		})
-	}
+	brisk := newCourse(scenetest.New(t))
+	sluggish := newCourse(scenetest.New(t).Edit(scenetest.Entry("gearmotor"), "max_torque: 0.12", "max_torque: 0.005"))
+	rapid.Check(t, func(t *rapid.T) {
+		c := brisk
+		if rapid.Bool().Draw(t, "sluggish") {
+			c = sluggish
+		}
+		hundredths := func(low, high int) float64 { return float64(rapid.IntRange(0, high-low).Draw(t, "place")+low) / 100 }
+		body := c.body()
+		for range 2 {
+			goal := spatial.Flat(hundredths(-85, 485), hundredths(-35, 335), hundredths(-314, 314))
+			_, err := c.travel(body, goal)
+			// Between the table's legs and the walls there are pockets that the robot cannot enter.
+			tight := errors.Is(err, navigation.ErrGoalBlocked) && !c.space.CanTurn(goal.XYZ, 0.1) ||
+				errors.Is(err, navigation.ErrNoRoute) && goal.XYZ.X > 3.6 && goal.XYZ.Y > 2.3
+			if err != nil && !tight {
+				t.Fatalf("to %v: %v, at %v", goal, err, body.State().Pose)
+			}
+		}
+	})
 }
 
 func TestBacksOutOfACollisionFirst(t *testing.T) {
