@@ -3,16 +3,21 @@ package execution
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"hri_bridge/internal/access"
 	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/readiness"
 	"hri_bridge/internal/ros"
 )
+
+// setParametersType also begins the name of its atomic twin.
+const setParametersType = "rcl_interfaces/srv/SetParameters"
 
 // encoder makes a request or goal, once the graph has said what its type is.
 type encoder func(*cdr.Plan) ([]byte, error)
@@ -40,6 +45,12 @@ func (r *run) callService(want readiness.Want, encode encoder) error {
 	plans, err := r.conf.Types.Service(want.TypeOf(servers))
 	if err != nil {
 		return outcome.Coded(outcome.UnknownType, err)
+	}
+	// What a plugin's author wrote is vetted; a plain call can set anything.
+	if r.robot == nil && strings.HasPrefix(plans.Name, setParametersType) {
+		if err := r.client.caller.Require(access.Admin, "setting parameters"); err != nil {
+			return err
+		}
 	}
 	request, err := encode(plans.Request)
 	if err != nil {

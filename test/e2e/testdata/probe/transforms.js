@@ -1,0 +1,7 @@
+function shout({ text }) {
+  return { data: text.toUpperCase() };
+}
+
+function spinForEver() {
+  for (;;);
+}
