@@ -50,7 +50,7 @@ func (s Sources) Scan() *Catalog {
 			c.Problems = append(c.Problems, diag.FileError(dir, err)...)
 		}
 		for _, entry := range entries {
-			if name := entry.Name(); filepath.Ext(name) == ".installed" && !strings.HasPrefix(name, ".") {
+			if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".installed") && !strings.HasPrefix(name, ".") {
 				c.addList(filepath.Join(dir, name), s)
 			}
 		}
@@ -106,7 +106,7 @@ func (c *Catalog) addApp(named *document.Node, sources Sources) {
 	switch {
 	case err != nil:
 		c.refusals[name] = refuse(AppInvalid, "app [%s] is not valid: %v", name, err)
-	case sources.RobotType != "" && app.Platform != "all" && app.Platform != sources.RobotType:
+	case sources.RobotType != "" && !strings.EqualFold(app.Platform, "all") && !strings.EqualFold(app.Platform, sources.RobotType):
 		c.refusals[name] = refuse(NotFound, "app [%s] is for the platform %s, and this robot is a %s", name, app.Platform, sources.RobotType)
 	default:
 		c.Apps = append(c.Apps, app)

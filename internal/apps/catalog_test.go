@@ -83,7 +83,7 @@ func TestHooksAndMisspelledKeysAreWarnedOf(t *testing.T) {
 func TestOnlyListedAppsForThisRobotStart(t *testing.T) {
 	t.Parallel()
 	prefix := appstest.Install(t, map[string]string{
-		"a.app": appstest.Idle, "unlisted.app": appstest.Idle, "pr2.app": strings.Replace(appstest.Idle, "all", "pr2", 1),
+		"a.app": strings.Replace(appstest.Idle, "all", "All", 1), "unlisted.app": appstest.Idle, "pr2.app": strings.Replace(appstest.Idle, "all", "pr2", 1),
 	})
 	writeList(t, prefix, "apps: [{app: lab/pr2}, {name: oops}, {app: lab/gone}, {app: lab/a}]")
 	conf := appstest.Conf(t, prefix)

@@ -25,10 +25,10 @@ type Conf struct {
 	KeepTopics bool
 	// KeepRunning refuses an app that would pre-empt another.
 	KeepRunning bool
+	// IsEstopped reports whether an e-stop is latched. No app starts while one is.
+	IsEstopped func() bool
 	// Dir holds the apps' output.
 	Dir string
-	// Env is added to each app's environment.
-	Env []string
 	// InterruptWait is how long an app has to end after SIGINT, and TerminateWait after SIGTERM.
 	InterruptWait, TerminateWait time.Duration
 	Log                          *zap.Logger
@@ -75,7 +75,8 @@ func (m *Manager) Reload() *Catalog {
 // LogProblems logs what is wrong with files that are used all the same.
 func LogProblems(log *zap.Logger, problems diag.List) {
 	for _, problem := range problems {
-		log.Log(map[diag.Severity]zapcore.Level{diag.Warning: zap.WarnLevel, diag.Error: zap.ErrorLevel}[problem.Severity], problem.String())
+		level := map[diag.Severity]zapcore.Level{diag.Warning: zap.WarnLevel, diag.Error: zap.ErrorLevel}[problem.Severity]
+		log.Log(level, problem.Position.String()+": "+problem.Message)
 	}
 }
 

@@ -82,18 +82,21 @@ func (m *Manager) command(app *App, request Request) ([]string, error) {
 // keep is how the manager runs any command.
 func (m *Manager) keep(command []string, log string) process.Conf {
 	return process.Conf{
-		Command: command, Env: m.Env, Log: log, Terminal: filepath.Base(command[0]) == "ros2",
+		Command: command, Log: log, Terminal: filepath.Base(command[0]) == "ros2",
 		InterruptWait: m.InterruptWait, TerminateWait: m.TerminateWait,
 	}
 }
 
 func (m *Manager) launch(app *App, command []string) (*Run, error) {
 	m.announce(Info, "launching %s", app.DisplayName)
-	// Under mu, so that Close either sees this run or prevents it.
+	// Under mu, so that Close or an e-stop either sees this run or prevents it.
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {
 		return nil, errors.New("the bridge is shutting down")
+	}
+	if m.IsEstopped() {
+		return nil, errors.New("an e-stop is latched; an admin must clear it first")
 	}
 	started, err := process.Start(m.keep(command, m.logPath(app)))
 	if err != nil {

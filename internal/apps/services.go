@@ -56,6 +56,9 @@ func (m *Manager) StopApp(request Request) Stopped {
 	if err != nil {
 		return Stopped{Code: CodeOf(err), Message: err.Error()}
 	}
+	if request.Name == Every {
+		return Stopped{true, forced, Success, "every app stopped"}
+	}
 	return Stopped{true, forced, Success, fmt.Sprintf("app [%s] stopped", request.Name)}
 }
 

@@ -87,7 +87,9 @@ func (b *Bridge) startApps() error {
 	b.apps = apps.NewManager(apps.Conf{
 		Sources: sources, Namespace: names.Join(robot, "application"), KeepTopics: !s.remapAppTopics, KeepRunning: !s.replaceApps,
 		Dir: filepath.Join(s.DataDir, "apps"), InterruptWait: s.sigintTimeout, TerminateWait: s.sigtermTimeout, Log: b.Log,
+		IsEstopped: func() bool { return len(b.Latch.Estops()) > 0 },
 	})
+	b.Engine.AddObserver(b.apps)
 	api := door.New(b.Host, robot+"/")
 	b.onClose(func() {
 		b.apps.Close()

@@ -60,7 +60,6 @@ func Parse(text *diag.Text, index ament.Index) (*File, error) {
 	if root == nil {
 		return &File{Problems: r.Problems}, err
 	}
-	r.syntax = slices.Clone(r.Problems)
 	entries, pairings := root.Items(), root.Get("pairings").Items()
 	if isMap := root.Get("interactions") != nil || root.Get("pairings") != nil; isMap {
 		entries = root.Get("interactions").Items()
@@ -71,8 +70,11 @@ func Parse(text *diag.Text, index ament.Index) (*File, error) {
 		r.Problems.Errorf(root.Position, "there are more entries than the limit of %d", maxEntries)
 		return &File{Problems: r.Problems}, r.Problems
 	}
-	r.Problems = append(r.Problems, fileSchema().Problems(root, diag.Error)...)
 	r.violated = violatedNodes(root)
+	for _, problem := range r.Problems {
+		r.violated[entryAt(slices.Concat(entries, pairings), problem.Position)] = true
+	}
+	r.Problems = append(r.Problems, fileSchema().Problems(root, diag.Error)...)
 
 	file := &File{}
 	for _, node := range pairings {
@@ -99,10 +101,19 @@ func violatedNodes(root *document.Node) map[*document.Node]bool {
 	return violated
 }
 
+// entryAt is the last entry that begins before a position, or nil.
+func entryAt(entries []*document.Node, at diag.Position) (found *document.Node) {
+	precedes := func(a, b diag.Position) bool { return cmp.Or(a.Line-b.Line, a.Column-b.Column) <= 0 }
+	for _, entry := range entries {
+		if precedes(entry.Position, at) && (found == nil || precedes(found.Position, entry.Position)) {
+			found = entry
+		}
+	}
+	return found
+}
+
 type reader struct {
 	ament.Reader
-	// syntax is what YAML itself had against the file.
-	syntax   diag.List
 	violated map[*document.Node]bool
 }
 
@@ -112,15 +123,7 @@ func (r *reader) sound(entry *document.Node, read func()) bool {
 	if entry.IsObject() {
 		read()
 	}
-	last := entry
-	for len(last.Children) > 0 {
-		last = last.Children[len(last.Children)-1]
-	}
-	// A repeated key is not in the tree, so it may lie past the last value that is; it is then indented like the entry's own.
-	inside := func(problem diag.Diagnostic) bool {
-		return problem.Line >= entry.Position.Line && problem.Line <= last.Position.Line+1 && problem.Column >= entry.Position.Column
-	}
-	return !r.violated[entry] && r.Problems[before:].Err() == nil && !slices.ContainsFunc(r.syntax, inside)
+	return !r.violated[entry] && r.Problems[before:].Err() == nil
 }
 
 func (r *reader) addInteraction(file *File, node *document.Node) {

@@ -96,6 +96,7 @@ func TestOneBadEntryIsReportedByPositionAndTheRestLoad(t *testing.T) {
 		"{name: c, display_name: n}":                                                 "missing 'role'",
 		"{name: c, display_name: n, role: R, pairing: {rapp: a}}":                    "f:2:55: error: want package/file",
 		"{name: first, command: other}":                                              "the hash, of the entry on line 1",
+		"{name: n, command: c, command: d}":                                          `f:2:25: error: "command" is already given`,
 		"just text":                                                                  "f:2:3: error: [1]: expected object",
 		"{name: n, command: p/a.launch, remappings: [{remap_from: a, remap_to: b}]}": "a launch file takes no remappings",
 	} {

@@ -78,7 +78,12 @@ func (m *Manager) startNamed(caller access.Caller, name, remocon string) Answer 
 }
 
 func (m *Manager) startPairing(pairing *Pairing, remocon string) Answer {
-	last := m.Pair()
+	m.mu.Lock()
+	last, closed := m.pair.Pair, m.closed
+	m.mu.Unlock()
+	if closed {
+		return answer(StartPairedAppFailed, "the bridge is shutting down")
+	}
 	if last.App != "" {
 		return answer(AlreadyPairing, "%s is already paired with %s", last.App, cmp.Or(last.Remocon, "another client"))
 	}

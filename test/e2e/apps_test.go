@@ -59,6 +59,19 @@ func TestAppsAreRunFromTheCommandLineAndOverHTTP(t *testing.T) {
 	}
 }
 
+func TestAnEstopStopsAppsAndLetsNoneStartUntilItIsCleared(t *testing.T) {
+	t.Parallel()
+	bridge := startWithExampleInteractions(t)
+	socket, start := bridge.Dial(""), `{"name":"hri_examples/talker"}`
+	harness.Want(t, socket.Call("/robot/start_app", start), "values.started", "true")
+	socket.Ask("hri_estop", "")
+	awaitApp(t, bridge, "hri_examples/talker", false)
+	bridge.Run("apps", "start", "hri_examples/talker").Want(t, 1, "an e-stop is latched")
+	harness.Want(t, socket.Call(interactionsAPI+"request_interaction", interactionRequest("Listener", "Wizard")), "values.error_code", "31")
+	socket.Ask("hri_estop_clear", "")
+	harness.Want(t, socket.Call("/robot/start_app", start), "values.started", "true")
+}
+
 func TestNeitherAppsNorThePlatformOutliveTheBridge(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {

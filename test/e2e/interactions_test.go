@@ -111,7 +111,7 @@ func TestSymbolsFollowTheCallersHostAndTheBridgesParameters(t *testing.T) {
 		return bridge.Request(http.MethodGet, "/api/v1/interactions", "", "Host", "localhost:8123").JSON().Get("interactions")
 	}
 	harness.WantText(t, list().Raw, "at=localhost%3A8123", "gain=2.0", "the symbol __unset__ is unresolved")
-	harness.WantText(t, bridge.Log(), "a.interactions:3:30: error: [2].max", "__unset__")
+	harness.WantText(t, bridge.Log(), "a.interactions:3:30: [2].max", "__unset__")
 
 	socket := bridge.Dial("")
 	set := func(name, value string) gjson.Result {

@@ -49,7 +49,7 @@ func Conf(t testing.TB, prefix string) apps.Conf {
 	return apps.Conf{
 		Sources:   apps.Sources{Dirs: []string{filepath.Join(prefix, "lists")}, Index: ament.NewIndex(prefix)},
 		Namespace: "/robot/application", Dir: t.TempDir(), InterruptWait: testkit.Patience, TerminateWait: time.Second,
-		Log: zaptest.NewLogger(t),
+		IsEstopped: func() bool { return false }, Log: zaptest.NewLogger(t),
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -22,8 +21,6 @@ import (
 // Conf describes a program to run.
 type Conf struct {
 	Command []string
-	// Env is added to this process's environment.
-	Env []string
 	// Log is the file that its output is added to.
 	Log string
 	// Terminal gives it a terminal, on which nobody types, as standard input.
@@ -52,7 +49,7 @@ type Process struct {
 // Start returns once the program is running.
 func Start(conf Conf) (*Process, error) {
 	keeper := &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{keeperName}, Env: append(os.Environ(), conf.Env...),
+		Path: "/proc/self/exe", Args: []string{keeperName},
 		// Out of the terminal's session, so that Ctrl-C reaches the program only through Stop.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}

@@ -101,8 +101,7 @@ func TestStoppingEscalatesUntilNoDescendantIsLeft(t *testing.T) {
 
 func TestAnExitIsReportedAndTakesTheChildrenAlong(t *testing.T) {
 	t.Parallel()
-	conf := shell(t.TempDir()+"/log", fmt.Sprintf(family, "INT", "echo $WHY >&2; exit 3"))
-	conf.Env = []string{"WHY=no lidar"}
+	conf := shell(t.TempDir()+"/log", fmt.Sprintf(family, "INT", "echo no lidar >&2; exit 3"))
 	p := start(t, conf)
 	testkit.Receive(t, "the end", p.Done())
 	if exit, alive := p.Wait(), survivors(t, awaitOutput(t, conf.Log, "no lidar")); exit.Status != "exit status 3" || !exit.Failed || alive != nil {
