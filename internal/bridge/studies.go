@@ -3,27 +3,33 @@ package bridge
 import (
 	"github.com/spf13/pflag"
 
+	"hri_bridge/internal/diag"
 	"hri_bridge/internal/study"
 )
 
-type studySettings struct{ Plugins []string }
+type studySettings struct{ Plugins, Studies []string }
 
 func (s *studySettings) declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&s.Plugins, "plugins", nil, "a plugin file, folder or repository at this `path`; repeatable")
+	flags.StringArrayVar(&s.Studies, "study", nil, "a study `file`; repeatable")
 }
 
-type studiesPart struct{ catalog *study.Catalog }
+type studiesPart struct {
+	// refine is the study loader's Refine. Add to it before loadStudies.
+	refine []func(*study.Study, *study.Robot, *diag.List)
+	shelf  *study.Shelf
+}
 
 // Catalog is what the bridge serves now.
-func (b *Bridge) Catalog() *study.Catalog { return b.catalog }
+func (b *Bridge) Catalog() *study.Catalog { return b.shelf.Catalog() }
 
 func (b *Bridge) loadStudies() error {
 	policy, err := b.Settings.Definitions.Policy()
 	if err != nil {
 		return err
 	}
-	loose, problems := study.LoadLoose(b.Settings.Plugins, policy, b.Types)
-	b.catalog = &study.Catalog{Loose: loose}
+	shelf, problems := study.Open(&study.Loader{Policy: policy, Types: b.Types, Plugins: b.Settings.Plugins, Refine: b.refine}, b.Settings.Studies)
+	b.shelf = shelf
 	return b.report(problems)
 }
 

@@ -25,14 +25,14 @@ func Compile(robot *plugin.Plugin, types *cdr.Types) ([]*Mapping, diag.List) {
 	checkScript := sync.OnceValue(func() error { return CheckScript(robot.Script) })
 	for _, action := range robot.Actions {
 		c := compiler{Mapping: &Mapping{Action: action, Plugin: robot}, types: types, checkScript: checkScript}
-		c.problems = slices.Clone(action.Errors)
-		if len(c.problems) == 0 {
+		c.Problems = slices.Clone(action.Errors)
+		if len(c.Problems) == 0 {
 			c.compile()
 		}
-		if len(c.problems) > 0 {
-			c.Unavailable = c.problems[0].Position.String() + ": " + c.problems[0].Message
+		if len(c.Problems) > 0 {
+			c.Unavailable = c.Problems[0].Position.String() + ": " + c.Problems[0].Message
 		}
-		if problems = append(problems, c.problems...); action.ID != "" {
+		if problems = append(problems, c.Problems...); action.ID != "" {
 			mappings = append(mappings, c.Mapping)
 		}
 	}
@@ -43,14 +43,13 @@ type compiler struct {
 	*Mapping
 	types       *cdr.Types
 	checkScript func() error
-	problems    diag.List
 }
 
 func (c *compiler) fail(at diag.Position, err error) {
-	before := len(c.problems)
-	idl.Report(&c.problems, at, err)
-	for i := range c.problems[before:] {
-		if added := &c.problems[before+i]; added.Position == at {
+	before := len(c.Problems)
+	idl.Report(&c.Problems, at, err)
+	for i := range c.Problems[before:] {
+		if added := &c.Problems[before+i]; added.Position == at {
 			added.Message = "action " + c.ID + ": " + added.Message
 		}
 	}

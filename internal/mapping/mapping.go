@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"hri_bridge/internal/diag"
 	"hri_bridge/internal/plugin"
 	"hri_bridge/internal/ros/names"
 )
@@ -21,6 +22,8 @@ type Mapping struct {
 	Plugin *plugin.Plugin
 	// Unavailable says why the action cannot run, or is "".
 	Unavailable string
+	// Problems are the faults in its files that make it so.
+	Problems diag.List
 
 	// typeName is the declared type in full, or "" where that cannot be used.
 	typeName string

@@ -63,7 +63,8 @@ func (a *Action) requireText(object *document.Node, key string) *document.Node {
 
 func (a *Action) readROS2(ros2 *document.Node) {
 	var err error
-	if a.QoS, err = qos.Parse(ros2.Get("qos").JSON()); err != nil {
+	a.qosSource = ros2.Get("qos")
+	if a.QoS, err = qos.Parse(a.qosSource.JSON()); err != nil {
 		a.Errorf(ros2.At("qos"), "%v", err)
 	}
 	a.Type = ros2.Get("messageType")

@@ -36,6 +36,8 @@ type Loader struct {
 	Plugins []*Plugin
 	// Problems are those of whole files. Each action keeps its own errors.
 	Problems diag.List
+	// Visited lists every file and folder that was looked for, found or not: only a change there can change the result.
+	Visited []string
 
 	seen map[string]bool
 }
@@ -44,6 +46,7 @@ type repository struct{ trust Trust }
 
 // Load adds the plugins at path. A file that is reached twice is read once.
 func (l *Loader) Load(path string) {
+	l.Visited = append(l.Visited, path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -71,6 +74,7 @@ func IndexOf(repository string) string { return filepath.Join(repository, plugin
 
 // loadFolder reports whether it met anything that is, or may be, a plugin.
 func (l *Loader) loadFolder(dir string) (found bool) {
+	l.Visited = append(l.Visited, dir)
 	if exists(filepath.Join(dir, RepositoryName)) {
 		l.loadRepository(dir)
 		return true
@@ -90,6 +94,7 @@ func (l *Loader) loadFolder(dir string) (found bool) {
 		case entry.IsDir():
 			found = l.loadFolder(path) || found
 		case strings.EqualFold(filepath.Ext(path), ".json"):
+			l.Visited = append(l.Visited, path)
 			if root, err := document.ReadJSON(path); err != nil || LooksLikePlugin(root) {
 				l.Load(path)
 				found = true
@@ -102,7 +107,7 @@ func (l *Loader) loadFolder(dir string) (found bool) {
 // repositoryAround keeps a repository's trust with its plugins, however they are named.
 func (l *Loader) repositoryAround(file string) *repository {
 	path := filepath.Join(filepath.Dir(file), "..", RepositoryName)
-	if !exists(path) {
+	if l.Visited = append(l.Visited, path); !exists(path) {
 		return nil
 	}
 	root, _ := document.ReadJSON(path) // A broken repository vouches for nothing.
@@ -111,7 +116,7 @@ func (l *Loader) repositoryAround(file string) *repository {
 }
 
 func (l *Loader) loadRepository(dir string) {
-	if root := l.read(filepath.Join(dir, RepositoryName)); root != nil {
+	if root, _ := l.read(filepath.Join(dir, RepositoryName)); root != nil {
 		checkAPI(root, "apiVersion", &l.Problems)
 		checkAPI(root, "pluginApiVersion", &l.Problems)
 		l.checkStudio(root.Get("compatibility", "hristudio", "min"), ">=", &l.Problems)
@@ -122,7 +127,7 @@ func (l *Loader) loadRepository(dir string) {
 }
 
 func (l *Loader) loadIndex(path string, repository *repository) {
-	index := l.read(path)
+	index, _ := l.read(path)
 	if index != nil && len(index.Items()) == 0 {
 		l.Problems.Errorf(index.Position, "want a list of plugin files, such as [\"my-robot.json\"]")
 	}
@@ -131,6 +136,7 @@ func (l *Loader) loadIndex(path string, repository *repository) {
 		case !filepath.IsLocal(entry.Text()):
 			l.Problems.Errorf(entry.Position, "want the name of a file inside this folder, got %s", entry.JSON())
 		case !exists(file):
+			l.Visited = append(l.Visited, file)
 			l.Problems.Errorf(entry.Position, "%s is listed here but does not exist", file)
 		default:
 			l.loadFile(file, repository)
@@ -139,7 +145,7 @@ func (l *Loader) loadIndex(path string, repository *repository) {
 }
 
 func (l *Loader) loadFile(path string, repository *repository) {
-	root := l.read(path)
+	root, source := l.read(path)
 	if root == nil {
 		return
 	}
@@ -147,7 +153,7 @@ func (l *Loader) loadFile(path string, repository *repository) {
 		l.Problems.Errorf(root.Position, "this is not a plugin: want an object with robotId and actions")
 		return
 	}
-	plugin := l.parse(root, repository)
+	plugin := l.parse(root, source, repository)
 	if plugin == nil {
 		return
 	}
@@ -170,18 +176,22 @@ func (l *Loader) loadFile(path string, repository *repository) {
 func (l *Loader) HasRead(path string) bool { return l.seen[diag.Identity(path)] }
 
 // read returns nil for a file that is broken or has been read before.
-func (l *Loader) read(path string) *document.Node {
-	if l.HasRead(path) {
-		return nil
+func (l *Loader) read(path string) (*document.Node, Source) {
+	if l.Visited = append(l.Visited, path); l.HasRead(path) {
+		return nil, Source{}
 	}
 	if l.seen == nil {
 		l.seen = make(map[string]bool)
 	}
 	l.seen[diag.Identity(path)] = true
-	root, err := document.ReadJSON(path)
+	var root *document.Node
+	text, source, err := ReadSource(path)
+	if err == nil {
+		root, err = document.ParseJSON(text)
+	}
 	if err != nil {
 		l.Problems.AddError(diag.Start(path), err)
-		return nil
+		return nil, Source{}
 	}
-	return root
+	return root, source
 }

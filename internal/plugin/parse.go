@@ -20,12 +20,12 @@ func LooksLikePlugin(root *document.Node) bool {
 }
 
 // parse reads one plugin. It returns nil if nothing of it can run.
-func (l *Loader) parse(root *document.Node, repository *repository) *Plugin {
+func (l *Loader) parse(root *document.Node, source Source, repository *repository) *Plugin {
 	var problems diag.List
 	defer func() { l.Problems = append(l.Problems, problems...) }()
 	plugin := &Plugin{
 		RobotID: root.Get("robotId").Text(), Name: root.Get("name").Text(), Version: root.Get("version").Text(),
-		Position: root.At("robotId"), DefaultTopics: make(map[string]string),
+		Position: root.At("robotId"), DefaultTopics: make(map[string]string), Sources: []Source{source},
 	}
 	if plugin.RobotID == "" {
 		problems.Errorf(plugin.Position, "robotId: want the robot's id, such as \"my-robot\"")
@@ -39,7 +39,7 @@ func (l *Loader) parse(root *document.Node, repository *repository) *Plugin {
 	l.checkVersions(root, &problems)
 	readNames(root.Get("ros2Config"), plugin, &problems)
 	readActions(root, plugin, &problems)
-	plugin.Script = readScript(filepath.Join(filepath.Dir(root.Position.File), ScriptName), &problems)
+	l.readScript(filepath.Join(filepath.Dir(source.Path), ScriptName), plugin, &problems)
 
 	warnOfDepartures(root, pluginSchema(), append(problems.Only(diag.Error), plugin.actionErrors()...), &problems)
 	if problems.Err() != nil {
@@ -98,16 +98,17 @@ func readActions(root *document.Node, plugin *Plugin, problems *diag.List) {
 	}
 }
 
-func readScript(path string, problems *diag.List) *diag.Text {
+func (l *Loader) readScript(path string, plugin *Plugin, problems *diag.List) {
+	l.Visited = append(l.Visited, path)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return
 	}
-	script, err := diag.ReadFile(path)
+	script, source, err := ReadSource(path)
 	if err != nil {
 		problems.AddError(diag.Start(path), err)
-		return nil
+		return
 	}
-	return script
+	plugin.Script, plugin.Sources = script, append(plugin.Sources, source)
 }
 
 // warnOfTypos reports keys that are a slip away from a known one, since they

@@ -53,6 +53,8 @@ type Plugin struct {
 	Actions         []*Action
 	// Script is the transforms.js beside the plugin, or nil.
 	Script *diag.Text
+	// Sources are the plugin's file and its transforms.js, as they were read.
+	Sources []Source
 }
 
 // Form is how an action's parameters become a command.
@@ -84,6 +86,8 @@ type Action struct {
 
 	// Errors keep the action from running.
 	Errors diag.List
+
+	qosSource *document.Node
 }
 
 // ResolveName makes a name absolute: a relative one is looked up in

@@ -1,11 +1,8 @@
 package study
 
 import (
-	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/diag"
-	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/outcome"
-	"hri_bridge/internal/plugin"
 )
 
 // Catalog is everything that a bridge serves.
@@ -38,22 +35,3 @@ func (c *Catalog) Pick(name string) (*Study, error) {
 
 // All lists the loose plugins and every study.
 func (c *Catalog) All() []*Study { return append([]*Study{c.Loose}, c.Named...) }
-
-// LoadLoose reads plugins outside any study. An error means that a file could
-// not be used at all; an action that cannot run is only a warning here, and is
-// listed as unavailable.
-func LoadLoose(paths []string, policy plugin.Policy, types *cdr.Types) (*Study, diag.List) {
-	loader := plugin.Loader{Policy: policy}
-	for _, path := range paths {
-		loader.Load(path)
-	}
-	loose, problems := &Study{}, loader.Problems
-	for _, loaded := range loader.Plugins {
-		actions, unusable := mapping.Compile(loaded, types)
-		for _, problem := range unusable {
-			problems.Warnf(problem.Position, "%s", problem.Message)
-		}
-		loose.Robots = append(loose.Robots, &Robot{Name: loaded.RobotID, Plugin: loaded, Actions: actions})
-	}
-	return loose, problems
-}

@@ -8,9 +8,11 @@ import (
 	"sync"
 
 	"hri_bridge/internal/diag"
+	"hri_bridge/internal/document"
 	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/plugin"
+	"hri_bridge/internal/remote"
 	"hri_bridge/internal/ros/names"
 	"hri_bridge/internal/safety"
 )
@@ -31,12 +33,24 @@ type Study struct {
 	Interactions []string
 	// Sources are the files that it was read from, as they were then.
 	Sources []Source
+
+	// file is the study's own document, or nil for the loose plugins.
+	file *document.Node
+	// written says where each remapping is.
+	written []diag.Position
+	// inputs are the other files and folders that a change to could change the study.
+	inputs []string
 }
 
 // Source is one file's exact contents.
-type Source struct {
-	Path     string
-	Contents []byte
+type Source = plugin.Source
+
+// Reference is a file that a study names.
+type Reference struct {
+	// Path is resolved against the study's folder, or is "" if none is named.
+	Path string
+	// Position is where the study names it.
+	Position diag.Position
 }
 
 // Robot is a plugin as one study uses it.
@@ -49,6 +63,13 @@ type Robot struct {
 	Actions []*mapping.Mapping
 	// Limits bound the velocities on the robot's topics, whoever sends them.
 	Limits safety.Limits
+	// SSH is where its ssh actions run, or nil.
+	SSH *remote.Target
+	// Profile and Commands are the robot's keys of those names, which a Loader's Refine gives their meaning.
+	Profile  Reference
+	Commands *document.Node
+	// Panel is whatever Refine makes of them.
+	Panel any
 
 	listing sync.Once
 	listed  []mapping.Need

@@ -1,0 +1,237 @@
+package study
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hri_bridge/internal/cdr"
+	"hri_bridge/internal/diag"
+	"hri_bridge/internal/document"
+	"hri_bridge/internal/mapping"
+	"hri_bridge/internal/plugin"
+	"hri_bridge/internal/ros/names"
+	"hri_bridge/internal/safety"
+)
+
+var schema = document.Shipped("study")
+
+// Loader reads studies. One that comes with an error among its problems must
+// not be served; an action that cannot run is only a warning, and is listed as unavailable.
+type Loader struct {
+	Policy plugin.Policy
+	Types  *cdr.Types
+	// Plugins are the paths of those served outside any study. A study that names no plugins uses them too.
+	Plugins []string
+	// Refine is run on every robot before its study is served. It may tighten
+	// the robot's Limits, set its Panel and add to the study's Sources.
+	Refine []func(*Study, *Robot, *diag.List)
+}
+
+// LoadLoose is Loose for a Loader that refines nothing.
+func LoadLoose(paths []string, policy plugin.Policy, types *cdr.Types) (*Study, diag.List) {
+	return (&Loader{Policy: policy, Types: types, Plugins: paths}).Loose()
+}
+
+// Loose reads the plugins outside any study, each as a robot named by its robotId.
+func (l *Loader) Loose() (*Study, diag.List) {
+	r := l.newReading("")
+	r.loadPlugins(l.Plugins)
+	for _, loaded := range r.plugins.Plugins {
+		r.add(&Robot{Name: loaded.RobotID, Plugin: loaded, Actions: r.compile(loaded)})
+	}
+	r.problems = append(r.problems, r.plugins.Problems...)
+	return r.finish()
+}
+
+// File reads a study's file, and reports every problem in it.
+func (l *Loader) File(path string) (*Study, diag.List) {
+	r := l.newReading(filepath.Dir(path))
+	r.inputs = append(r.inputs, path)
+	text, source, err := plugin.ReadSource(path)
+	if err == nil {
+		r.Sources = append(r.Sources, source)
+		if strings.EqualFold(filepath.Ext(path), ".json") {
+			r.file, err = document.ParseJSON(text)
+		} else {
+			r.file, err = document.ParseYAML(text)
+		}
+	}
+	if err != nil {
+		r.problems.AddError(diag.Start(path), err)
+	}
+	if r.file != nil {
+		r.problems = append(r.problems, schema().Problems(r.file, diag.Error)...)
+		r.readStudy()
+	}
+	return r.finish()
+}
+
+// LooksLikeStudy tells a study from other documents, even when it is broken.
+func LooksLikeStudy(root *document.Node) bool {
+	for _, robot := range root.Get("robots").Members {
+		if robot.Get("plugin") != nil {
+			return true
+		}
+	}
+	return root.Get("remappings") != nil && root.Get("name") != nil && root.Get("compatibility") == nil && root.Get("launch") == nil ||
+		root.Get("plugins") != nil && !root.Get("plugins").IsObject() && root.Get("apiVersion") == nil && (root.Get("name") != nil || root.Get("robots") != nil)
+}
+
+// reading is a study being put together. It passes over values of the wrong type, which the schema reports.
+type reading struct {
+	*Study
+	loader   *Loader
+	folder   string
+	plugins  plugin.Loader
+	compiled map[*plugin.Plugin][]*mapping.Mapping
+	problems diag.List
+}
+
+func (l *Loader) newReading(folder string) *reading {
+	return &reading{
+		Study: &Study{}, loader: l, folder: folder,
+		plugins: plugin.Loader{Policy: l.Policy}, compiled: make(map[*plugin.Plugin][]*mapping.Mapping),
+	}
+}
+
+func (r *reading) loadPlugins(paths []string) {
+	for _, path := range paths {
+		r.plugins.Load(path)
+	}
+	r.inputs = append(r.inputs, r.plugins.Visited...)
+}
+
+// compile shares the work between robots that use one plugin.
+func (r *reading) compile(loaded *plugin.Plugin) []*mapping.Mapping {
+	if r.compiled[loaded] == nil {
+		r.compiled[loaded], _ = mapping.Compile(loaded, r.loader.Types) // add reports those of the allowed actions.
+	}
+	return r.compiled[loaded]
+}
+
+func (r *reading) add(robot *Robot) {
+	r.Robots = append(r.Robots, robot)
+	for _, action := range robot.Actions {
+		for _, problem := range action.Problems {
+			r.problems.Warnf(problem.Position, "%s", problem.Message)
+		}
+	}
+	for _, source := range robot.Plugin.Sources {
+		if !r.isFrom(source.Path) {
+			r.Sources = append(r.Sources, source)
+		}
+	}
+}
+
+func (s *Study) isFrom(path string) bool {
+	return slices.ContainsFunc(s.Sources, func(source Source) bool { return source.Path == path })
+}
+
+func (r *reading) finish() (*Study, diag.List) {
+	for _, robot := range r.Robots {
+		for _, refine := range r.loader.Refine {
+			refine(r.Study, robot, &r.problems)
+		}
+	}
+	return r.Study, r.problems.Sorted()
+}
+
+func (r *reading) readStudy() {
+	r.readName(r.file.Get("name"))
+	r.readPlugins(r.file.Get("plugins"))
+	r.ForbidsPlain = r.file.Get("plain_publishing") != nil && !r.file.Get("plain_publishing").IsTrue()
+	r.Limits = readLimits(r.file.Get("limits"))
+	r.readRemappings(r.file.Get("remappings"))
+	complete := true
+	for name, node := range r.file.Get("robots").Members {
+		complete = r.readRobot(name, node) && complete
+	}
+	for _, topic := range texts(r.file.Get("record", "topics")) {
+		if r.checkName(topic.Text(), topic.Position) && !slices.Contains(r.Record, topic.Text()) {
+			r.Record = append(r.Record, topic.Text())
+		}
+	}
+	for _, path := range texts(r.file.Get("interactions")) {
+		if r.exists(path, diag.Error) {
+			r.Interactions = append(r.Interactions, r.pathOf(path.Text()))
+		}
+	}
+	// Warnings about plugins that it does not use are no concern of this study, unless a robot has none.
+	for _, problem := range r.plugins.Problems {
+		if problem.Severity == diag.Error || !complete || r.isFrom(problem.File) {
+			r.problems = append(r.problems, problem)
+		}
+	}
+}
+
+// A study's name is a folder's name too, and that of the loose plugins' trials is taken.
+var studyName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_ .-]*[\pL\pM\pN_-])?$`)
+
+const longestName, looseName = 100, "default"
+
+func (r *reading) readName(node *document.Node) {
+	switch r.Name = node.Spelling(); {
+	case node.IsNull() || node.IsObject() || node.IsArray():
+	case !studyName.MatchString(r.Name) || len(r.Name) > longestName:
+		r.problems.Errorf(node.Position, "name: want up to %d letters, digits, '_', '-', '.' and spaces, with a letter or digit at each end; got %.120q", longestName, r.Name)
+	case r.Name == looseName:
+		r.problems.Errorf(node.Position, "name: %q is kept for the trials of plugins outside any study; choose another", r.Name)
+	}
+}
+
+func (r *reading) readPlugins(node *document.Node) {
+	if node.IsNull() {
+		r.loadPlugins(r.loader.Plugins)
+	}
+	for _, path := range texts(node) {
+		if r.exists(path, diag.Error) {
+			r.loadPlugins([]string{r.pathOf(path.Text())})
+		}
+	}
+}
+
+func readLimits(node *document.Node) (limits safety.Limits) {
+	limits.Linear, _ = node.Get("linear").Number()
+	limits.Angular, _ = node.Get("angular").Number()
+	return limits
+}
+
+// texts are the strings of a list, or the one that stands in its place.
+func texts(node *document.Node) []*document.Node {
+	return slices.DeleteFunc(append(slices.Clone(node.Items()), node), func(item *document.Node) bool { return item.Text() == "" })
+}
+
+func (r *reading) checkName(name string, at diag.Position) bool {
+	err := names.Check(name)
+	if err != nil {
+		r.problems.Errorf(at, "%v", err)
+	}
+	return err == nil
+}
+
+func (r *reading) pathOf(written string) string {
+	if rest, inHome := strings.CutPrefix(written, "~/"); inHome {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	} else if written == "" || filepath.IsAbs(written) {
+		return written
+	}
+	// The system's .. leaves the folder that a link leads to, where Join's would only drop the link's name.
+	if joined := filepath.Join(r.folder, written); diag.Identity(joined) == diag.Identity(filepath.Join(diag.Identity(r.folder), written)) {
+		return joined
+	}
+	return filepath.Join(diag.Identity(r.folder), written)
+}
+
+// exists reports a missing file where the study names it.
+func (r *reading) exists(node *document.Node, severity diag.Severity) bool {
+	path := r.pathOf(node.Text())
+	r.inputs = append(r.inputs, path)
+	_, err := os.Stat(path)
+	if err != nil {
+		r.problems.Add(severity, node.Position, "%s: %s (a path is relative to the study's file)", path, diag.FileError(path, err)[0].Message)
+	}
+	return err == nil
+}
