@@ -40,7 +40,8 @@ type Advertisement struct {
 	study  *study.Study
 	outlet *outlet
 	// driver is nil unless the messages are velocities.
-	driver *driver
+	driver   *driver
+	audience *audience
 }
 
 type advertisedType struct {
@@ -51,7 +52,17 @@ type advertisedType struct {
 // Advertise puts a publisher in the graph.
 func (c *Client) Advertise(conf AdvertisementConf) (*Advertisement, error) {
 	a := &Advertisement{client: c, conf: conf}
-	return a, a.follow()
+	if err := a.follow(); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// Twin advertises a velocity's other form, with the same settings.
+func (a *Advertisement) Twin() (*Advertisement, error) {
+	conf := a.conf
+	conf.Type = readiness.Twin(a.Type())
+	return a.client.Advertise(conf)
 }
 
 // Topic is as the client spelled it.
@@ -106,7 +117,7 @@ func (a *Advertisement) open(topic string) error {
 	if a.outlet != nil {
 		a.Close()
 	}
-	a.plan, a.outlet = plan, opened
+	a.plan, a.outlet, a.audience = plan, opened, &audience{outlet: opened, typeName: plan.Name()}
 	return nil
 }
 
@@ -161,8 +172,8 @@ func (a *Advertisement) Retire() (release func()) {
 }
 
 // Publish sends a message, at once unless discovery or earlier ones hold it up.
-// refused is called, maybe later, if it is not sent.
-func (a *Advertisement) Publish(message gjson.Result, refused func(error)) {
+// complain is called, maybe later, if it is not sent or a subscriber cannot take it.
+func (a *Advertisement) Publish(message gjson.Result, complain func(error)) {
 	received, engine := time.Now(), a.client.engine
 	sample, err := a.prepare(message)
 	watched := engine.isWatched(a.study.Name)
@@ -170,6 +181,7 @@ func (a *Advertisement) Publish(message gjson.Result, refused func(error)) {
 	if topic := a.outlet.conf.Topic; err == nil && a.client.lanes.isIdle(topic) && engine.hasDiscovered(topic, received) && a.outlet.isSettled() {
 		if s, err = a.send(sample, received); err == nil && !watched {
 			engine.conf.Metrics.CountSent(publishOp, time.Since(received))
+			a.audience.check(complain)
 			return
 		}
 	}
@@ -183,7 +195,7 @@ func (a *Advertisement) Publish(message gjson.Result, refused func(error)) {
 	r.afterwards(held.outlet.release)
 	r.start(err, Replies{Done: func(result outcome.Result) {
 		if s == nil {
-			refused(result.Error)
+			complain(result.Error)
 		}
 	}}, func() (err error) {
 		if s == nil {
@@ -191,6 +203,7 @@ func (a *Advertisement) Publish(message gjson.Result, refused func(error)) {
 				return err
 			}
 		}
+		held.audience.check(complain)
 		if r.note(s.sent...); !watched {
 			return nil
 		}

@@ -8,8 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/execution"
 	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/ros"
 )
 
 func (s *session) callService(r *request) error {
@@ -19,7 +21,10 @@ func (s *session) callService(r *request) error {
 		r.id = string(gjson.AppendJSONString(nil, suffix))
 	}
 	timeout := s.CallTimeout
-	if r.get("timeout").Type != gjson.Null {
+	if given := r.get("timeout"); given.Num < 0 {
+		// To roslib, this too means none.
+		timeout = 0
+	} else if given.Type != gjson.Null {
 		timeout = time.Duration(r.amount("timeout") * float64(time.Second))
 	}
 	if r.err != nil {
@@ -59,7 +64,12 @@ func (s *session) sendGoal(r *request) error {
 		return outcome.Coded(outcome.UnknownType, err)
 	}
 	id := r.id
-	replies := execution.Replies{Done: func(result outcome.Result) { s.answerGoal(id, action, result) }}
+	replies := execution.Replies{Done: func(result outcome.Result) {
+		if result.Error != nil && result.Error.Code == outcome.CancelAsked && len(result.Sent) == 0 {
+			result = canceledUnsent(plans.Result)
+		}
+		s.answerGoal(id, action, result)
+	}}
 	if wantsFeedback {
 		replies.Feedback = func(values json.RawMessage) {
 			s.outbox.feedback(newMessage("action_feedback", id).text("action", action).json("values", values).end())
@@ -68,6 +78,18 @@ func (s *session) sendGoal(r *request) error {
 	return s.track(cancelKey{action, id}, replies, func(replies execution.Replies) execution.Cancel {
 		return s.client.SendGoal(execution.Plain{Name: action, Type: plans.Name, Arguments: []byte(r.get("args").Raw)}, replies)
 	})
+}
+
+// canceledUnsent makes a goal that its cancel overtook end like any canceled one.
+func canceledUnsent(plan *cdr.Plan) outcome.Result {
+	sample, err := plan.Encode(nil, cdr.Options{})
+	if err == nil {
+		sample, err = plan.AppendJSON(nil, sample)
+	}
+	if err != nil {
+		return outcome.ResultOf(nil, err)
+	}
+	return outcome.Result{GoalStatus: int8(ros.GoalCanceled), Values: sample}
 }
 
 func refuseGoal(s *session, r *request, err error) {

@@ -74,7 +74,7 @@ func (s *session) dispatch(object string) {
 	case r.err != nil:
 		s.refuse(kind, r, r.err)
 	case !known:
-		s.status(levelError, r.id, "unknown op %.60q%s", r.op, diag.Suggest(r.op, slices.Sorted(maps.Keys(s.ops))))
+		s.status(levelError, r.id, "unknown op %.60q%s", r.op, diag.Suggest(r.op[:min(len(r.op), 60)], slices.Sorted(maps.Keys(s.ops))))
 	case kind.target != "" && s.watchdog.mayBeStale():
 		s.refuse(kind, r, outcome.Errorf(outcome.Silent, "it was dropped: it may have waited out a break in the connection"))
 	case s.inbox.tryNow(func() bool { return s.handleIfQuick(kind, r) }):

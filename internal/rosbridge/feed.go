@@ -8,24 +8,21 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hri_bridge/internal/cdr"
-	"hri_bridge/internal/qos"
 	"hri_bridge/internal/ros"
 )
-
-// feedKey is what clients must agree on to share a subscription.
-type feedKey struct {
-	topic string
-	plan  *cdr.Plan
-	qos   qos.Spec
-}
 
 // feed hands one subscription's messages to every stream that wants them.
 type feed struct {
 	feedKey
-	subscription *ros.Subscription
-	now          func() time.Time
+	node         *ros.Node
+	lookout      *lookout
 	lastJSONSize atomic.Int64
+
+	reviewing sync.Mutex
+	// subscription is nil while the topic has another type: ROS's tools refuse a topic that has two.
+	subscription *ros.Subscription
+	hearing      hearing
+	closed       bool
 
 	mu      sync.Mutex
 	streams []*stream
@@ -38,29 +35,88 @@ type latchedSample struct {
 	lifespan time.Duration
 }
 
-func openFeed(node *ros.Node, key feedKey) (*feed, error) {
-	f := &feed{feedKey: key, now: node.Now, latched: make(map[ros.GID]latchedSample)}
-	conf := ros.SubscriptionConf{Topic: key.topic, Type: key.plan.Name(), OnMessage: f.onMessage, OnPublisherGone: f.onPublisherGone}
-	if key.qos != (qos.Spec{}) {
-		conf.QoS = new(key.qos.ForSubscription(qos.Default(), node.Graph().Publishers(key.topic).Profiles()))
+func openFeed(node *ros.Node, watcher *lookout, key feedKey) (*feed, error) {
+	f := &feed{feedKey: key, node: node, lookout: watcher, latched: make(map[ros.GID]latchedSample)}
+	watcher.add(f)
+	f.reviewing.Lock()
+	err := f.adaptLocked()
+	f.reviewing.Unlock()
+	if err != nil {
+		f.Close()
 	}
-	var err error
-	f.subscription, err = node.NewSubscription(conf)
 	return f, err
 }
 
+// review tells the streams' clients if the publishers that can be heard have changed.
+func (f *feed) review() {
+	f.reviewing.Lock()
+	defer f.reviewing.Unlock()
+	before := f.hearing
+	if f.closed {
+		return
+	} else if err := f.adaptLocked(); err != nil {
+		f.hearing = hearing{unheard: err.Error(), deaf: true}
+	}
+	if f.hearing == before {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, to := range f.streams {
+		to.outbox.session.reviewSoon(to.topic)
+	}
+}
+
+func (f *feed) adaptLocked() (err error) {
+	if f.hearing = f.hearingOf(f.node.Graph().Publishers(f.topic)); f.hearing.otherType != "" {
+		f.unsubscribeLocked()
+	} else if f.subscription == nil {
+		conf := ros.SubscriptionConf{Topic: f.topic, Type: f.plan.Name(), OnMessage: f.onMessage, OnPublisherGone: f.onPublisherGone}
+		if !f.followsPublishers() {
+			conf.QoS = &f.profile
+		}
+		f.subscription, err = f.node.NewSubscription(conf)
+	}
+	return err
+}
+
+func (f *feed) currentHearing() hearing {
+	f.reviewing.Lock()
+	defer f.reviewing.Unlock()
+	return f.hearing
+}
+
+func (f *feed) unsubscribeLocked() {
+	if f.subscription == nil {
+		return
+	}
+	f.subscription.Close()
+	f.subscription = nil
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	clear(f.latched)
+}
+
 // Close unsubscribes.
-func (f *feed) Close() { f.subscription.Close() }
+func (f *feed) Close() {
+	f.lookout.remove(f)
+	f.reviewing.Lock()
+	defer f.reviewing.Unlock()
+	f.closed = true
+	f.unsubscribeLocked()
+}
 
 func (f *feed) onMessage(message ros.Message) {
 	received := &sample{feed: f, data: bytes.Clone(message.Data), received: time.Now()}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if message.Latched {
+	owed := false
+	if message.Latched && (f.followsPublishers() || f.profile.TransientLocal) {
+		owed = f.latched[message.Publisher].sample == nil
 		f.latched[message.Publisher] = latchedSample{received, message.Lifespan}
 	}
 	for _, to := range f.streams {
-		to.offer(received)
+		to.offer(received, owed)
 	}
 }
 
@@ -70,13 +126,16 @@ func (f *feed) onPublisherGone(publisher ros.GID) {
 	delete(f.latched, publisher)
 }
 
+// attach adds a stream unless it is there, and gives it what is latched.
 func (f *feed) attach(to *stream) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.streams = append(f.streams, to)
+	if !slices.Contains(f.streams, to) {
+		f.streams = append(f.streams, to)
+	}
 	for _, kept := range slices.SortedFunc(maps.Values(f.latched), func(a, b latchedSample) int { return a.received.Compare(b.received) }) {
 		if kept.lifespan == 0 || time.Since(kept.received) < kept.lifespan {
-			to.offer(kept.sample)
+			to.offer(kept.sample, true)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package rosbridge
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -45,15 +46,16 @@ func (s *session) fragment(r *request) error {
 		return r.err
 	}
 	id := r.id
-	text, complete, err := s.fragments.add(id, int(number), int(total), data.Str, func() {
+	text, complete, err := s.fragments.add(id, int(number), int(total), data.Raw[1:len(data.Raw)-1], func() {
 		s.status(levelError, id, "fragment: the rest did not come within %v", s.FragmentTimeout)
 	})
 	if !complete {
 		return err
 	}
-	object, rest, err := cutObject(text)
-	if err == nil && (strings.TrimSpace(rest) != "" || gjson.Get(object, "op").Str == "fragment") {
-		err = fmt.Errorf("want one op that is not itself a fragment")
+	// Escapes are undone only now: JavaScript may cut a character between its two halves.
+	object, rest, err := cutObject(gjson.Parse(`"` + text + `"`).Str)
+	if err == nil && (strings.TrimSpace(rest) != "" || parseRequest(object).op == "fragment") {
+		err = errors.New("want one op that is not itself a fragment")
 	}
 	if err != nil {
 		return fmt.Errorf("once joined: %w", err)

@@ -20,7 +20,9 @@ type outbox struct {
 	replies    fifo[[]byte]
 	replyBytes int
 	// ready holds each stream that has messages to write, once.
-	ready      fifo[*stream]
+	ready fifo[*stream]
+	// throttled holds the streams whose messages wait for a timer instead.
+	throttled  map[*stream]struct{}
 	topicBytes int
 	closed     bool
 }
@@ -34,7 +36,10 @@ type outgoing struct {
 }
 
 func newOutbox(s *session) *outbox {
-	o := &outbox{session: s, wake: make(chan struct{}, 1), slowDrops: s.Metrics.Drops.WithLabelValues("slow_client")}
+	o := &outbox{
+		session: s, wake: make(chan struct{}, 1), throttled: make(map[*stream]struct{}),
+		slowDrops: s.Metrics.Drops.WithLabelValues("slow_client"),
+	}
 	o.fragmentSize.Store(int64(s.FragmentSize))
 	return o
 }
@@ -120,9 +125,12 @@ func (o *outbox) take() (job outgoing, found, closed bool) {
 // shedLocked drops the oldest messages of the streams that hold more than
 // their share, so that a camera cannot push out a rare message. Each keeps its newest.
 func (o *outbox) shedLocked(newest *stream) {
-	share := topicBudget * 3 / 4 / max(o.ready.len(), 1)
+	share := topicBudget * 3 / 4 / max(o.ready.len()+len(o.throttled), 1)
 	newest.shedLocked(share)
 	for _, behind := range o.ready.all() {
+		behind.shedLocked(share)
+	}
+	for behind := range o.throttled {
 		behind.shedLocked(share)
 	}
 }

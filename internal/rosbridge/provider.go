@@ -28,7 +28,6 @@ type provider struct {
 	once  sync.Once
 
 	mu      sync.Mutex
-	asked   int
 	pending map[string]asking
 	gone    chan struct{}
 }
@@ -139,8 +138,7 @@ func (p *provider) ask(kind string, waiting asking) (id string, forget func()) {
 	if len(p.pending) >= execution.MaxRuns {
 		return "", nil
 	}
-	p.asked++
-	text := fmt.Sprintf("%s:%s:%d", kind, p.spelled.name, p.asked)
+	text := fmt.Sprintf("%s:%s:%d", kind, p.spelled.name, p.session.asked.Add(1))
 	p.pending[text] = waiting
 	return string(gjson.AppendJSONString(nil, text)), func() {
 		p.mu.Lock()

@@ -11,14 +11,26 @@ import (
 
 	"hri_bridge/internal/execution"
 	"hri_bridge/internal/outcome"
+	"hri_bridge/internal/readiness"
 )
 
 // advertisement is all of one client's advertises of a topic. The first one's settings hold.
 type advertisement struct {
 	*execution.Advertisement
+	// ids is empty if the client has only published.
 	ids map[string]struct{}
+	// twin takes the publishes that name a velocity's other form.
+	twin *execution.Advertisement
 	// spelledType is the last spelling of its type that the client used.
 	spelledType string
+}
+
+// retire ends the advertisement, but keeps its publisher until release is called.
+func (a *advertisement) retire() (release func()) {
+	if a.twin != nil {
+		a.twin.Close()
+	}
+	return a.Retire()
 }
 
 // lingerer is a publisher that is kept for a while, in case its topic is advertised again.
@@ -34,10 +46,10 @@ func (l *lingerer) end() {
 
 func (s *session) advertise(r *request) error {
 	r.requiredText("type")
-	held, err := s.findAdvertisement(r)
-	if err != nil {
+	if _, err := s.findAdvertisement(r); err != nil {
 		return err
 	}
+	held := s.advertisements[r.get("topic").Str]
 	if len(held.ids) >= maxAdvertisements {
 		return outcome.Errorf(outcome.LimitExceeded, "a client may advertise a topic %d times", maxAdvertisements)
 	}
@@ -47,14 +59,19 @@ func (s *session) advertise(r *request) error {
 }
 
 // findAdvertisement makes the request's advertisement if the client has none.
-func (s *session) findAdvertisement(r *request) (*advertisement, error) {
+func (s *session) findAdvertisement(r *request) (*execution.Advertisement, error) {
 	topic, typeName := r.requiredText("topic"), r.optionalText("type")
 	if r.err != nil {
 		return nil, r.err
 	}
 	if held := s.advertisements[topic]; held != nil {
-		return held, s.checkType(held, topic, typeName)
+		if found, err := s.findForm(held, typeName); found != nil || err != nil {
+			return found, err
+		}
+		s.dropAdvertisement(held)
 	}
+	// No message is dropped for want of room in a queue, so queue_size has nothing to set.
+	r.amount("queue_size")
 	conf := execution.AdvertisementConf{Topic: strings.Clone(topic), Type: strings.Clone(typeName), Latch: r.flag("latch"), QoS: r.qos()}
 	if r.err != nil {
 		return nil, r.err
@@ -75,8 +92,8 @@ func (s *session) findAdvertisement(r *request) (*advertisement, error) {
 		earlier.end()
 		delete(s.lingering, topic)
 	}
-	s.advertisements[conf.Topic] = &advertisement{opened, make(map[string]struct{}), conf.Type}
-	return s.advertisements[topic], nil
+	s.advertisements[conf.Topic] = &advertisement{Advertisement: opened, ids: make(map[string]struct{}), spelledType: conf.Type}
+	return opened, nil
 }
 
 func (s *session) endLingering() {
@@ -86,38 +103,57 @@ func (s *session) endLingering() {
 	clear(s.lingering)
 }
 
-func (s *session) checkType(held *advertisement, topic, typeName string) error {
+// findForm finds the way to publish a type. It returns nil if held should give
+// way to a new advertisement: the client has never advertised, and now names another type.
+func (s *session) findForm(held *advertisement, typeName string) (*execution.Advertisement, error) {
 	if typeName == "" || typeName == held.spelledType {
-		return nil
+		return held.Advertisement, nil
 	}
 	plan, err := s.Host.Types.Message(typeName)
-	if err != nil {
-		return outcome.Coded(outcome.UnknownType, err)
+	switch {
+	case err != nil:
+		return nil, outcome.Coded(outcome.UnknownType, err)
+	case plan.Name() == held.Type():
+		held.spelledType = strings.Clone(typeName)
+		return held.Advertisement, nil
+	case plan.Name() == readiness.Twin(held.Type()):
+		if held.twin == nil {
+			held.twin, err = held.Twin()
+		}
+		return held.twin, err
+	case len(held.ids) > 0:
+		return nil, fmt.Errorf("this client has advertised %s as %s, not %s", held.Topic(), held.Type(), plan.Name())
 	}
-	if plan.Name() != held.Type() {
-		return fmt.Errorf("this client already publishes %s as %s, not %s", topic, held.Type(), plan.Name())
-	}
-	held.spelledType = strings.Clone(typeName)
-	return nil
+	return nil, nil
 }
 
 func (s *session) unadvertise(r *request) error {
-	topic := strings.Clone(r.requiredText("topic"))
+	topic := r.requiredText("topic")
 	held := s.advertisements[topic]
 	if r.err != nil {
 		return r.err
 	} else if held == nil {
 		return errors.New("this client has not advertised " + topic)
 	}
+	if _, known := held.ids[r.id]; !known && r.id != "" && len(held.ids) > 0 {
+		return fmt.Errorf("this client has not advertised %s with that id", topic)
+	}
 	if delete(held.ids, r.id); r.id == "" || len(held.ids) == 0 {
-		delete(s.advertisements, topic)
-		release := sync.OnceFunc(held.Retire())
-		s.lingering[topic] = &lingerer{time.AfterFunc(s.Linger, release), release}
+		s.dropAdvertisement(held)
 	}
 	return nil
 }
 
-func (s *session) publishesAnew(r *request) bool { return s.advertisements[r.get("topic").Str] == nil }
+func (s *session) dropAdvertisement(held *advertisement) {
+	delete(s.advertisements, held.Topic())
+	release := sync.OnceFunc(held.retire())
+	s.lingering[held.Topic()] = &lingerer{time.AfterFunc(s.Linger, release), release}
+}
+
+func (s *session) publishesAnew(r *request) bool {
+	held, typeName := s.advertisements[r.get("topic").Str], r.get("type").Str
+	return held == nil || typeName != "" && typeName != held.spelledType
+}
 
 func (s *session) publish(r *request) error {
 	message := r.get("msg")

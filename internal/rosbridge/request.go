@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -33,13 +34,15 @@ type field struct {
 
 // parseRequest reads a valid JSON object. Unknown keys are ignored, as in rosbridge.
 func parseRequest(text string) *request {
-	const mostFields = 64
 	r := &request{text: text, received: time.Now()}
 	r.fields = r.few[:0]
 	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
 		r.fields = append(r.fields, field{key.Str, value})
-		return len(r.fields) < mostFields
+		return len(r.fields) <= maxFields
 	})
+	if len(r.fields) > maxFields {
+		r.err = outcome.Errorf(outcome.LimitExceeded, "an op may have %d keys", maxFields)
+	}
 	if id := r.get("id"); len(id.Raw) > maxIDSize {
 		r.fail("id", "at most %d bytes", maxIDSize)
 	} else if id.Type != gjson.Null {
@@ -47,6 +50,15 @@ func parseRequest(text string) *request {
 	}
 	r.op = r.requiredText("op")
 	return r
+}
+
+// salvageID finds the id of an op that cannot be read whole, or returns "".
+func salvageID(text string) string {
+	id := gjson.Get(text, "id").Raw
+	if len(id) > maxIDSize || !gjson.Valid(id) || !utf8.ValidString(id) {
+		return ""
+	}
+	return strings.Clone(id)
 }
 
 // get returns a null for a field that is absent.

@@ -78,7 +78,7 @@ func (s *sample) encode(as rendering) ([]byte, error) {
 	case asCBOR:
 		return s.feed.plan.AppendCBOR(cborEnvelope(as.topic, len(s.data)), s.data)
 	case asRawCBOR:
-		now := s.feed.now()
+		now := s.feed.node.Now()
 		raw, err := cbor.Marshal(struct {
 			Secs  int64  `cbor:"secs"`
 			Nsecs int    `cbor:"nsecs"`

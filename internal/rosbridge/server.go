@@ -8,7 +8,7 @@
 // A feed is the one ROS subscription behind all sessions' streams of a topic.
 // Its samples are encoded once for each format, by the first writer to need them.
 //
-// Lock order: Server.mu or Server.providing, then feed.mu, then outbox.mu.
+// Lock order: Server.mu or Server.providing, then feed.reviewing, then feed.mu, then outbox.mu.
 package rosbridge
 
 import (
@@ -32,6 +32,8 @@ import (
 // Limits on one client. docs/rosbridge.md states them.
 const (
 	maxMessageSize    = 64 << 20
+	maxParts          = 64
+	maxFields         = 64
 	maxNesting        = 128
 	maxIDSize         = 1024
 	maxSubscriptions  = 4096
@@ -72,10 +74,11 @@ type Tuning struct {
 // Server holds the sessions of one bridge.
 type Server struct {
 	Conf
-	ops    map[string]op
-	feeds  syncx.Pool[feedKey, *feed]
-	census *census
-	active sync.WaitGroup
+	ops     map[string]op
+	feeds   syncx.Pool[feedKey, *feed]
+	lookout *lookout
+	census  *census
+	active  sync.WaitGroup
 
 	mu       sync.Mutex
 	sessions map[*session]struct{}
@@ -90,8 +93,11 @@ type Server struct {
 func NewServer(conf Conf) (*Server, error) {
 	s := &Server{Conf: conf, ops: builtInOps(), sessions: make(map[*session]struct{}), providers: make(map[providerKey]*provider)}
 	var err error
-	s.census, err = newCensus(s)
-	return s, err
+	if s.census, err = newCensus(s); err != nil {
+		return nil, err
+	}
+	s.lookout = newLookout(conf.Host.Node.Graph())
+	return s, nil
 }
 
 // Serve runs one connection until it ends.
@@ -188,5 +194,5 @@ func (s *Server) EndSessions() {
 // Close is EndSessions, and leaves the graph.
 func (s *Server) Close() {
 	s.EndSessions()
-	syncx.Closers{&s.feeds, s.census}.Close()
+	syncx.Closers{s.lookout, &s.feeds, s.census}.Close()
 }

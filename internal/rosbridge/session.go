@@ -50,6 +50,8 @@ type session struct {
 	fragments        assembler
 	// cancels holds the executions and goals under way, by id.
 	cancels sync.Map
+	// asked numbers the calls and goals for the page, so that a late answer never fits a later one.
+	asked atomic.Int64
 
 	// These belong to whichever of the reader and the inbox is handling an op.
 	advertisements map[string]*advertisement
@@ -108,7 +110,7 @@ func (s *session) end(reason *closeReason) {
 func (s *session) leaveGraph() {
 	var closers syncx.Closers
 	for _, advertised := range s.advertisements {
-		advertised.Close()
+		advertised.retire()()
 	}
 	s.endLingering()
 	for _, subscribed := range s.subscriptions {
@@ -136,7 +138,7 @@ func (s *session) read() (err error) {
 			return err
 		}
 		if buffer.Len() > maxMessageSize {
-			s.status(levelError, "", "the message is larger than the limit of %d MiB", maxMessageSize>>20)
+			s.status(levelError, salvageID(string(buffer.Bytes()[:keptBuffer])), "the message is larger than the limit of %d MiB", maxMessageSize>>20)
 		} else {
 			s.receive(buffer.String())
 		}
@@ -147,5 +149,5 @@ func (s *session) read() (err error) {
 }
 
 func (s *session) receive(text string) {
-	s.splitter.split(text, s.dispatch, func(err error) { s.status(levelError, "", "%v", err) })
+	s.splitter.split(text, s.dispatch, func(broken string, err error) { s.status(levelError, salvageID(broken), "%v", err) })
 }

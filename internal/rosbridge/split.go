@@ -15,39 +15,53 @@ import (
 // restTime is how long the first part of an object waits for the rest.
 const restTime = 500 * time.Millisecond
 
+// blanks may come between objects.
+const blanks = " \t\r\n\ufeff"
+
 var (
 	errUnfinished = errors.New("the message is not valid JSON: it ends before its object does")
+	errTooSplit   = fmt.Errorf("an op may be split over %d messages and %d MiB; send fragments instead", maxParts, maxMessageSize>>20)
 	errTooDeep    = fmt.Errorf("the message is nested deeper than the limit of %d", maxNesting)
 )
 
 // splitter finds the JSON objects in a client's messages. As in rosbridge, a
 // message may hold several, or part of one.
 type splitter struct {
-	mu     sync.Mutex
-	part   string
-	expiry *time.Timer
+	mu   sync.Mutex
+	held *part
+}
+
+// part is the beginning of an object.
+type part struct {
+	text     string
+	messages int
+	expiry   *time.Timer
 }
 
 // split calls use for each valid object. refuse may also be called later, for a part that stays unfinished.
-func (s *splitter) split(text string, use func(object string), refuse func(error)) {
-	if part := s.takePart(); part != "" {
-		if isOp(text) || len(part)+len(text) > maxMessageSize {
-			refuse(errUnfinished)
-		} else {
-			text = part + text
-		}
+func (s *splitter) split(text string, use func(object string), refuse func(broken string, err error)) {
+	messages := 1
+	switch earlier := s.takePart(); {
+	case earlier == nil:
+	case isOp(text):
+		refuse(earlier.text, errUnfinished)
+	case earlier.messages >= maxParts || len(earlier.text)+len(text) > maxMessageSize:
+		refuse(earlier.text, errTooSplit)
+		return
+	default:
+		text, messages = earlier.text+text, earlier.messages+1
 	}
-	for {
+	for ; ; messages = 1 {
 		object, rest, err := cutObject(text)
 		if errors.Is(err, errUnfinished) {
-			s.keepPart(text, refuse)
+			s.keepPart(&part{text: text, messages: messages}, refuse)
 			return
 		} else if err != nil {
-			refuse(err)
+			refuse(text, err)
 			return
 		}
 		use(object)
-		if text = strings.TrimSpace(rest); text == "" {
+		if text = strings.TrimLeft(rest, blanks); text == "" {
 			return
 		}
 	}
@@ -58,21 +72,24 @@ func isOp(text string) bool {
 	return err == nil && gjson.Get(object, "op").Exists()
 }
 
-func (s *splitter) takePart() (part string) {
+func (s *splitter) takePart() (taken *part) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if part, s.part = s.part, ""; part != "" {
-		s.expiry.Stop()
+	if taken, s.held = s.held, nil; taken != nil {
+		taken.expiry.Stop()
 	}
-	return part
+	return taken
 }
 
-func (s *splitter) keepPart(part string, refuse func(error)) {
+func (s *splitter) keepPart(kept *part, refuse func(string, error)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.part, s.expiry = part, time.AfterFunc(restTime, func() {
-		if s.takePart() != "" {
-			refuse(errUnfinished)
+	s.held, kept.expiry = kept, time.AfterFunc(restTime, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.held == kept {
+			s.held = nil
+			refuse(kept.text, errUnfinished)
 		}
 	})
 }
@@ -81,7 +98,7 @@ func (s *splitter) close() { s.takePart() }
 
 // cutObject validates the object that text starts with.
 func cutObject(text string) (object, rest string, err error) {
-	if text = strings.TrimLeft(text, " \t\r\n\ufeff"); !strings.HasPrefix(text, "{") {
+	if text = strings.TrimLeft(text, blanks); !strings.HasPrefix(text, "{") {
 		return "", "", fmt.Errorf("want a JSON object with an op, got %.40q", text)
 	}
 	end, err := objectEnd(text)

@@ -45,7 +45,8 @@ func (m message) plain(name string, boolOrInteger any) message {
 func (m message) end() []byte { return append(m, '}') }
 
 func (s *session) status(severity level, id, format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
+	// A cause may quote the client, at any length.
+	text := fmt.Sprintf("%.4000s", fmt.Sprintf(format, args...))
 	if severity == levelError {
 		s.Log.Warn("an op was refused", zap.String("client", s.client.Caller().Name), zap.String("cause", text))
 	}

@@ -1,6 +1,9 @@
 package rosbridge
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // backlogAge is how long a message may wait before an unthrottled queue_length
 // applies, so that a burst is not taken for a slow client.
@@ -21,6 +24,8 @@ type stream struct {
 	pace
 	queue fifo[*sample]
 	bytes int
+	// owed counts the messages at the queue's head that the pace does not apply to.
+	owed int
 	// scheduled says that it is in the outbox's ready queue, or its timer will put it there.
 	scheduled bool
 	notBefore time.Time
@@ -33,51 +38,79 @@ func (s *stream) setPace(wanted pace) {
 	if wanted.gap < s.gap {
 		s.notBefore = s.notBefore.Add(wanted.gap - s.gap)
 	}
-	if s.pace = wanted; s.timer != nil && s.timer.Stop() {
+	if s.pace = wanted; s.stopTimerLocked() {
 		s.scheduleLocked()
 	}
 }
 
-// offer never blocks: it runs on the middleware's thread.
-func (s *stream) offer(next *sample) {
+// offer never blocks: it runs on the middleware's thread. A latched publisher's
+// sample is owed to a client that has had none from it, whatever the pace: it may be the only one.
+func (s *stream) offer(next *sample, owed bool) {
 	o := s.outbox
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.closed {
+	if o.closed || owed && slices.Contains(s.queue.all(), next) {
 		return
 	}
 	if s.gap > 0 && s.queueLength == 0 {
-		if next.received.Before(s.notBefore) {
+		if !owed && next.received.Before(s.notBefore) {
 			return
 		}
-		s.notBefore = next.received.Add(s.gap)
+		s.notBefore = time.Now().Add(s.gap)
 	}
-	for s.queueLength > 0 && s.queue.len() >= s.queueLength && (s.gap > 0 || next.received.Sub(s.queue.all()[0].received) > backlogAge) {
-		s.popLocked()
+	for s.isFullLocked(next) {
+		s.dropOldestUnowedLocked()
 	}
-	s.queue.push(next)
+	if s.queue.push(next); owed {
+		s.owed = s.queue.len()
+	}
 	s.bytes += next.cost()
 	if o.topicBytes += next.cost(); o.topicBytes > topicBudget {
 		o.shedLocked(s)
 	}
-	if !s.scheduled {
+	if !s.scheduled || owed && s.stopTimerLocked() {
 		s.scheduleLocked()
 	}
 }
 
+func (s *stream) isFullLocked(next *sample) bool {
+	paced := s.queue.all()[s.owed:]
+	return s.queueLength > 0 && len(paced) >= s.queueLength && (s.gap > 0 || next.received.Sub(paced[0].received) > backlogAge)
+}
+
+func (s *stream) dropOldestUnowedLocked() {
+	waiting, owed := s.queue.all(), s.owed
+	dropped := waiting[owed]
+	copy(waiting[1:], waiting[:owed])
+	waiting[0] = dropped
+	s.popLocked()
+	s.owed = owed
+}
+
 func (s *stream) scheduleLocked() {
 	s.scheduled = true
-	if s.queueLength == 0 || s.gap == 0 || time.Now().After(s.notBefore) {
+	if s.owed > 0 || s.queueLength == 0 || s.gap == 0 || time.Now().After(s.notBefore) {
 		s.outbox.ready.push(s)
 		s.outbox.signal()
 		return
 	}
+	s.outbox.throttled[s] = struct{}{}
 	s.timer = time.AfterFunc(time.Until(s.notBefore), func() {
 		defer s.outbox.signal()
 		s.outbox.mu.Lock()
 		defer s.outbox.mu.Unlock()
+		delete(s.outbox.throttled, s)
 		s.outbox.ready.push(s)
 	})
+}
+
+// stopTimerLocked reports whether the stream was waiting for its throttle.
+func (s *stream) stopTimerLocked() bool {
+	stopped := s.timer != nil && s.timer.Stop()
+	if stopped {
+		delete(s.outbox.throttled, s)
+	}
+	return stopped
 }
 
 func (s *stream) takeLocked(job *outgoing) bool {
@@ -96,6 +129,7 @@ func (s *stream) takeLocked(job *outgoing) bool {
 
 func (s *stream) popLocked() *sample {
 	oldest := s.queue.pop()
+	s.owed = max(s.owed-1, 0)
 	s.bytes -= oldest.cost()
 	s.outbox.topicBytes -= oldest.cost()
 	return oldest
@@ -115,7 +149,7 @@ func (s *stream) clear() {
 	for s.queue.len() > 0 {
 		s.popLocked()
 	}
-	if s.timer != nil && s.timer.Stop() {
+	if s.stopTimerLocked() {
 		s.scheduled = false
 	}
 }

@@ -8,11 +8,8 @@ import (
 	"time"
 
 	"hri_bridge/internal/execution"
-	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/qos"
-	"hri_bridge/internal/readiness"
-	"hri_bridge/internal/ros/names"
 )
 
 // subscription is all of one client's subscribes to a topic, merged into one stream.
@@ -22,6 +19,10 @@ type subscription struct {
 	paces   map[string]pace
 	feed    *feed
 	release func()
+	// typed says that the client gave the type. Otherwise it follows the publishers'.
+	typed bool
+	// told is what the client knows of the publishers that it cannot hear.
+	told hearing
 }
 
 func (s *session) subscribe(r *request) error {
@@ -33,31 +34,66 @@ func (s *session) subscribe(r *request) error {
 	if r.err != nil {
 		return r.err
 	}
-	if s.subscribed >= maxSubscriptions {
+	held := s.subscriptions[topic]
+	if s.subscribed >= maxSubscriptions && !held.has(r.id) {
 		return outcome.Errorf(outcome.LimitExceeded, "a client may have %d subscriptions", maxSubscriptions)
 	}
 	if s.reason.Load() != nil {
 		return nil
 	}
-	if held := s.subscriptions[topic]; held != nil {
-		if plan, err := s.Host.Types.Message(typeName); typeName != "" && (err != nil || plan != held.feed.plan) {
-			return fmt.Errorf("this client already takes %s as %s, not %s", topic, held.feed.plan.Name(), typeName)
-		}
-		s.setPace(held, r.id, &wanted)
-		return nil
+	var err error
+	if held == nil {
+		held = &subscription{stream: &stream{outbox: s.outbox, topic: topic, pace: wanted}, paces: make(map[string]pace)}
 	}
-	key, err := s.findFeed(topic, typeName, spec)
+	if len(held.paces) == 0 || len(held.paces) == 1 && held.has(r.id) {
+		err = s.subscribeAlone(held, r.id, typeName, spec, wanted)
+	} else {
+		err = s.subscribeAgain(held, r.id, typeName, wanted)
+	}
 	if err != nil {
 		return err
 	}
-	added := &subscription{stream: &stream{outbox: s.outbox, topic: topic, pace: wanted}, paces: make(map[string]pace)}
-	if err := s.attach(added, key); err != nil {
-		return err
+	s.status(levelInfo, r.id, "subscribed to %s as %s", held.feed.topic, held.feed.plan.Name())
+	held.told = held.feed.currentHearing()
+	s.tellUnheard(r.id, held.told)
+	return nil
+}
+
+func (s *subscription) has(id string) (has bool) {
+	if s != nil {
+		_, has = s.paces[id]
 	}
-	s.subscriptions[topic] = added
-	s.setPace(added, r.id, &wanted)
-	s.warnOfConflicts(r.id, key)
-	s.status(levelInfo, r.id, "subscribed to %s as %s", key.topic, key.plan.Name())
+	return has
+}
+
+// subscribeAlone handles a topic's first subscribe, or one that replaces its only one.
+func (s *session) subscribeAlone(held *subscription, id, typeName string, spec qos.Spec, wanted pace) error {
+	key, err := s.findFeed(held.stream.topic, typeName, spec)
+	if err == nil && (held.feed == nil || held.feed.feedKey != key) {
+		err = s.attach(held, key)
+	}
+	if err == nil {
+		s.subscriptions[held.stream.topic], held.typed = held, typeName != ""
+		s.setPace(held, id, &wanted)
+	}
+	return err
+}
+
+// subscribeAgain adds a listener to a stream. The first one's type and qos hold.
+func (s *session) subscribeAgain(held *subscription, id, typeName string, wanted pace) error {
+	if typeName != "" {
+		plan, err := s.Host.Types.Message(typeName)
+		if err != nil {
+			return outcome.Coded(outcome.UnknownType, err)
+		} else if plan != held.feed.plan {
+			return fmt.Errorf("this client already takes %s as %s, not %s", held.stream.topic, held.feed.plan.Name(), plan.Name())
+		}
+		held.typed = true
+	}
+	isNew := !held.has(id)
+	if s.setPace(held, id, &wanted); isNew {
+		held.feed.attach(held.stream)
+	}
 	return nil
 }
 
@@ -65,11 +101,16 @@ func (s *session) findFeed(topic, typeName string, spec qos.Spec) (key feedKey, 
 	if key.topic, err = s.client.Resolve(execution.Subscribing, topic); err != nil {
 		return key, err
 	}
-	if key.qos = spec; typeName == "" || spec != (qos.Spec{}) {
+	if typeName == "" || spec != (qos.Spec{}) {
 		s.awaitDiscovery(key.topic)
+		key.profile = profileFor(spec, s.Host.Node.Graph().Publishers(key.topic).Profiles())
 	}
-	key.plan, err = s.Engine.TopicType(key.topic, typeName)
-	return key, err
+	if typeName == "" {
+		key.plan, err = s.Engine.TopicType(key.topic, "")
+	} else {
+		key.plan, err = s.Host.Types.Message(typeName)
+	}
+	return key, outcome.Coded(outcome.UnknownType, err)
 }
 
 // awaitDiscovery gives a bridge that has only just started the time to learn of a topic.
@@ -81,24 +122,8 @@ func (s *session) awaitDiscovery(topic string) {
 	_ = graph.Changed().Until(ctx, func() bool { return len(graph.Publishers(topic))+len(graph.Subscribers(topic)) > 0 })
 }
 
-// warnOfConflicts speaks up when a client's own qos would leave it in silence.
-func (s *session) warnOfConflicts(id string, key feedKey) {
-	if key.qos == (qos.Spec{}) {
-		return
-	}
-	publishers := s.Host.Node.Graph().Publishers(key.topic)
-	want := readiness.Want{Need: mapping.Need{Kind: names.Topic, Reads: true, Name: key.topic}, QoS: key.qos}
-	if usable, conflicts := readiness.Usable(want, publishers); len(conflicts) > 0 {
-		severity := levelWarning
-		if len(usable) == 0 {
-			severity = levelError
-		}
-		s.status(severity, id, "subscribe: %s", strings.Join(conflicts, "; "))
-	}
-}
-
 func (s *session) attach(to *subscription, key feedKey) error {
-	from, release, err := s.feeds.Acquire(key, 0, func() (*feed, error) { return openFeed(s.Host.Node, key) })
+	from, release, err := s.feeds.Acquire(key, 0, func() (*feed, error) { return openFeed(s.Host.Node, s.lookout, key) })
 	if err != nil {
 		return err
 	}
@@ -160,10 +185,10 @@ func (s *session) unsubscribe(r *request) error {
 		if held == nil {
 			continue
 		}
-		if _, has := held.paces[r.id]; r.id == "" {
+		if r.id == "" {
 			s.dropSubscription(held)
 			found = true
-		} else if has {
+		} else if held.has(r.id) {
 			s.setPace(held, r.id, nil)
 			found = true
 		}
@@ -172,18 +197,4 @@ func (s *session) unsubscribe(r *request) error {
 		return errors.New("this client has no such subscription")
 	}
 	return nil
-}
-
-func (s *session) followStudy() {
-	for topic, held := range s.subscriptions {
-		name, err := s.client.Resolve(execution.Subscribing, topic)
-		if err == nil && name != held.feed.topic {
-			err = s.attach(held, feedKey{name, held.feed.plan, held.feed.qos})
-		}
-		if err != nil {
-			s.dropSubscription(held)
-			s.status(levelError, "", "the subscription to %s has ended: %v", topic, err)
-		}
-	}
-	s.followProviders()
 }

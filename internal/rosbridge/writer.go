@@ -37,6 +37,7 @@ func (s *session) drain() (err error) {
 type writer struct {
 	*session
 	fragmented int
+	complained time.Time
 }
 
 func (w *writer) do(job outgoing) error {
@@ -49,7 +50,10 @@ func (w *writer) do(job outgoing) error {
 	frame, err := job.sample.render(job.as)
 	if err != nil {
 		w.Metrics.Drops.WithLabelValues("bad_sample").Inc()
-		w.status(levelWarning, "", "a message on %s was dropped: %v", job.as.topic, err)
+		if time.Since(w.complained) > time.Second {
+			w.complained = time.Now()
+			w.status(levelError, "", "a message on %s was dropped: %v", job.as.topic, err)
+		}
 		return nil
 	}
 	if job.as.format.isBinary() {
