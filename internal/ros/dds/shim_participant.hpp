@@ -2,8 +2,7 @@
 #ifndef HRI_BRIDGE_SHIM_PARTICIPANT_HPP
 #define HRI_BRIDGE_SHIM_PARTICIPANT_HPP
 
-#include <mutex>
-
+#include "shim_library.hpp"
 #include "shim_network.hpp"
 
 struct hri_participant final : rtps::RTPSParticipantListener {
@@ -69,37 +68,13 @@ struct hri_participant final : rtps::RTPSParticipantListener {
   }
 };
 
-namespace hri {
-
-inline void configure_library() {
-  // Standard output belongs to the commands.
-  auto to_stderr = std::make_unique<dds::StdoutErrConsumer>();
-  to_stderr->stderr_threshold(dds::Log::Kind::Info);
-  dds::Log::ClearConsumers();
-  dds::Log::RegisterConsumer(std::move(to_stderr));
-
-  // In-process delivery would bypass the tap, and with it acknowledgements.
-  dds::DomainParticipantFactory::get_instance()->load_profiles();
-#if HRI_FASTDDS >= 300
-  eprosima::fastdds::LibrarySettings settings;
-  settings.intraprocess_delivery = eprosima::fastdds::INTRAPROCESS_OFF;
-  rtps::RTPSDomain::set_library_settings(settings);
-#else
-  eprosima::fastrtps::LibrarySettingsAttributes settings;
-  settings.intraprocess_delivery = eprosima::fastrtps::INTRAPROCESS_OFF;
-  eprosima::fastrtps::xmlparser::XMLProfileManager::library_settings(settings);
-#endif
-}
-
-}  // namespace hri
-
 const char *hri_version(void) { return HRI_FASTDDS_NAME; }
 
 char *hri_participant_open(uintptr_t owner, hri_network network, const hri_address *peers, const hri_address *servers,
                            hri_participant **out, hri_guid *guid) {
   return hri::guarded([&] {
-    static std::once_flag configured;
-    std::call_once(configured, hri::configure_library);
+    static const std::string refusal = hri::configure_library();
+    hri::require(refusal.empty(), refusal.c_str());
     auto participant = std::make_unique<hri_participant>();
     participant->owner = owner;
     const hri::TapOwner tapped{owner, participant->listening.get_future()};
