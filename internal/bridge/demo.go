@@ -18,7 +18,16 @@ import (
 const firstDemoDomain, demoDomains = 101, 16
 
 // demoFiles says which examples the demo serves, by flag.
-var demoFiles = map[string]string{"plugins": "plugins", "interactions": "interactions/demo.interactions", "applist": "apps"}
+func demoFiles(settings *Settings) map[string]string {
+	files := map[string]string{"interactions": "interactions/demo.interactions", "applist": "apps"}
+	if settings.Flags.Changed("plugins") || settings.Flags.Changed("study") {
+		// The example study would be picked in place of what the user brought.
+		files["plugins"] = "plugins"
+	} else {
+		files["study"] = "profiles/rehearsal.yaml"
+	}
+	return files
+}
 
 // StartDemo starts a bridge with the examples, and the rehearsal robot as a node beside it.
 func StartDemo(settings *Settings) (_ *Bridge, err error) {
@@ -68,10 +77,8 @@ func claimDemoDomain() (ros.Network, net.Listener, error) {
 func useExamples(settings *Settings, folder string, network ros.Network) error {
 	settings.Network = &network
 	err := os.CopyFS(folder, examples.Files)
-	for flag, path := range demoFiles {
-		if settings.Flags.Lookup(flag) != nil {
-			err = errors.Join(err, settings.Flags.Set(flag, filepath.Join(folder, path)))
-		}
+	for flag, path := range demoFiles(settings) {
+		err = errors.Join(err, settings.Flags.Set(flag, filepath.Join(folder, path)))
 	}
 	// Its e-stop and its trials must not mix with a real robot's.
 	if !settings.Flags.Changed("data-dir") {

@@ -36,6 +36,7 @@ var kinds = []kind{
 	libraryKind,
 	libraryEntryKind,
 	sceneKind,
+	profileKind,
 	pluginKind,
 }
 
