@@ -32,6 +32,18 @@ type whole struct {
 }
 
 func (s *session) fragment(r *request) error {
+	id := r.id
+	object, err := s.fragments.take(r, func() {
+		s.status(levelError, id, "fragment: the rest did not come within %v", s.FragmentTimeout)
+	})
+	if object != "" {
+		s.dispatch(object)
+	}
+	return err
+}
+
+// take returns the op that a fragment completes, or "".
+func (a *assembler) take(r *request, expired func()) (object string, err error) {
 	r.requireID()
 	data, number, total := r.get("data"), r.amount("num"), r.amount("total")
 	switch {
@@ -43,14 +55,11 @@ func (s *session) fragment(r *request) error {
 		r.fail("num", "an integer from 0 to %d", int(total)-1)
 	}
 	if r.err != nil {
-		return r.err
+		return "", r.err
 	}
-	id := r.id
-	text, complete, err := s.fragments.add(id, int(number), int(total), data.Raw[1:len(data.Raw)-1], func() {
-		s.status(levelError, id, "fragment: the rest did not come within %v", s.FragmentTimeout)
-	})
+	text, complete, err := a.add(r.id, int(number), int(total), data.Raw[1:len(data.Raw)-1], expired)
 	if !complete {
-		return err
+		return "", err
 	}
 	// Escapes are undone only now: JavaScript may cut a character between its two halves.
 	object, rest, err := cutObject(gjson.Parse(`"` + text + `"`).Str)
@@ -58,10 +67,9 @@ func (s *session) fragment(r *request) error {
 		err = errors.New("want one op that is not itself a fragment")
 	}
 	if err != nil {
-		return fmt.Errorf("once joined: %w", err)
+		return "", fmt.Errorf("once joined: %w", err)
 	}
-	s.dispatch(object)
-	return nil
+	return object, nil
 }
 
 // add takes a fragment. One that does not fit the others discards them all.
