@@ -26,10 +26,10 @@ test-ros: build
 	@scripts/need test
 	$(call GO_TEST,ros) -v -timeout 30m $(TESTFLAGS) ./test/ros/...
 
-# PEER=ws://... is a server outside the test's namespace, so then none is made.
+# A PEER that is already running is outside any new namespace, so then none is made.
 bench:
 	@scripts/need build test
-	$(call GO_TEST) $(if $(PEER),-exec '') -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m $(TESTFLAGS) ./... | grep -v 'no test files'
+	$(call GO_TEST) $(if $(PEER),$(if $(PEER_START),,-exec '')) -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m $(TESTFLAGS) ./... | grep -v 'no test files'
 
 soak:
 	@scripts/need build test
