@@ -15,7 +15,7 @@ for (const name of ["study", "token"]) {
   if (value) bridge.searchParams.set(name, value);
 }
 
-const [heading, status, messages] = ["h1", "#status", "#messages"].map(
+const [heading, state, messages] = ["h1", "#status", "#messages"].map(
   (selector) => /** @type {HTMLElement} */ (document.querySelector(selector)),
 );
 document.title = heading.textContent = data.display_name ?? data.name ?? "Listener";
@@ -28,11 +28,11 @@ function show(message) {
 
 /** @param {string} client */
 function showConnected(client) {
-  status.textContent = `Listening to ${topic} on ${bridge.host} with ${client}.`;
+  state.textContent = `Listening to ${topic} on ${bridge.host} with ${client}.`;
 }
 
 function showClosed() {
-  status.textContent = `Not connected to ${bridge.host}. If the bridge uses tokens, add &token=… to this page's address.`;
+  state.textContent = `Not connected to ${bridge.host}. If the bridge uses tokens, add &token=… to this page's address.`;
 }
 
 const { ROSLIB } = /** @type {any} */ (globalThis);
