@@ -1,11 +1,12 @@
 package cdr
 
 import (
-	"encoding/base64"
 	"math"
+	"slices"
 	"strconv"
 	"unsafe"
 
+	"github.com/segmentio/asm/base64"
 	"github.com/tidwall/gjson"
 
 	"hri_bridge/internal/cdr/wire"
@@ -40,7 +41,12 @@ func (jsonNotation) packed(dst []byte, f *field, count int, from *wire.Reader) (
 	if !f.isBlob() {
 		return dst, false
 	}
-	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), from.Bytes(count)), '"'), true
+	// A camera's cost is nearly all here, and this encoder uses the processor's vector units.
+	blob := from.Bytes(count)
+	start, size := len(dst)+1, base64.StdEncoding.EncodedLen(len(blob))
+	dst = append(slices.Grow(dst, size+2), '"')[:start+size]
+	base64.StdEncoding.Encode(dst[start:], blob)
+	return append(dst, '"'), true
 }
 
 // appendFloat writes null for what JSON cannot spell. Whole numbers keep a
