@@ -27,6 +27,8 @@ const (
 const (
 	maxLabelBytes = 1 << 10
 	maxDataBytes  = 1 << 20
+	// lastOutcomesTime lets a message that was published just before a trial's stop be acknowledged.
+	lastOutcomesTime = 100 * time.Millisecond
 )
 
 // Conf configures a Recorder.
@@ -168,6 +170,9 @@ func (r *Recorder) Mark(client, study, label string, data json.RawMessage) (Answ
 // waits for it to be saved. If the disk refuses, the trial has still ended, and
 // saving it is tried again for as long as the bridge runs.
 func (r *Recorder) Stop(client, study, name string) (Answer, error) {
+	if r.Running(study) && (r.conf.Unfinished == nil || len(r.conf.Unfinished(study)) > 0) {
+		time.Sleep(lastOutcomesTime)
+	}
 	running, err := r.take(study, name)
 	if err != nil {
 		return Answer{}, err

@@ -44,6 +44,8 @@ type Plan struct {
 	actions        []action
 	// cancelable holds the ids of the commands that a later step cancels.
 	cancelable map[string]bool
+	// haltedUntil is when the last repeated halt finished. The stops before then were its own.
+	haltedUntil trial.Seconds
 	// spelled maps a topic in the graph to the name that clients published it by.
 	spelled    map[string]string
 	advertised map[string]bool
@@ -97,6 +99,7 @@ func (p *Plan) addCommand(event *trial.Event, end trial.Seconds) {
 		}
 	case event.Op == "hri_halt" || event.Op == "hri_estop":
 		asked, name = request{"op": "hri_halt", "robot": event.Robot}, "hri_halt"
+		p.haltedUntil = event.FinishedAt
 	case event.Op == "call_service":
 		asked = request{"service": event.Action, "type": event.Type, "args": event.Parameters}
 	case event.Op == "send_action_goal":
@@ -120,14 +123,19 @@ func (p *Plan) addCommand(event *trial.Event, end trial.Seconds) {
 	}
 }
 
-// outsideCauses are those that no repeated command brings about again.
-var outsideCauses = []outcome.Code{outcome.CancelAsked, outcome.Disconnected, outcome.Silent, outcome.Timeout, outcome.ShuttingDown}
+// outsideCauses are those that the repeated commands may not bring about again. A halt may have come from another study.
+var outsideCauses = []outcome.Code{
+	outcome.CancelAsked, outcome.Disconnected, outcome.Silent, outcome.Timeout, outcome.ShuttingDown, outcome.Halted,
+}
 
 // addStop repeats a stop, without which the robot would drive on where it stood still.
 func (p *Plan) addStop(event *trial.Event) {
 	id := fmt.Sprint("replay:", len(p.Steps))
 	switch {
 	case len(p.Steps) == 0 || !slices.Contains(outsideCauses, outcome.Code(event.Action)):
+	case event.Action == string(outcome.CancelAsked):
+		// The repeated cancel stops it.
+	case event.Action == string(outcome.Halted) && event.ReceivedAt <= p.haltedUntil:
 	case event.Op != "publish":
 		p.add(event.ReceivedAt, "hri_halt", outcome.Succeeded, id, request{"op": "hri_halt", "robot": event.Robot})
 	case len(event.Sent) > 0 && p.spelled[event.Sent[0].Name] != "":

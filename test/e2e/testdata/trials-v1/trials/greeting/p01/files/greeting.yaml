@@ -1,0 +1,5 @@
+name: greeting
+plugins: [guide.json]
+robots:
+  guide: {plugin: guide}
+record: {topics: [/odom]}
