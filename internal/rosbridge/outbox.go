@@ -16,7 +16,7 @@ type outbox struct {
 	wake         chan struct{}
 
 	mu         sync.Mutex
-	pingDue    bool
+	controls   controls
 	replies    fifo[[]byte]
 	replyBytes int
 	// ready holds each stream that has messages to write, once.
@@ -27,9 +27,14 @@ type outbox struct {
 	closed     bool
 }
 
-// outgoing is the writer's next job: a ping, a reply or a topic's message.
+// controls is the websocket's own frames that are due.
+type controls struct {
+	ping, pong bool
+	pongData   string
+}
+
+// outgoing is the writer's next job: a reply, a topic's message, or neither when only controls are due.
 type outgoing struct {
-	ping   bool
 	reply  []byte
 	sample *sample
 	as     rendering
@@ -81,7 +86,22 @@ func (o *outbox) ping() {
 	defer o.signal()
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.pingDue = true
+	o.controls.ping = true
+}
+
+// pong answers the client's latest ping, which is all that the websocket protocol asks.
+func (o *outbox) pong(data string) {
+	defer o.signal()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.controls.pong, o.controls.pongData = true, data
+}
+
+func (o *outbox) takeControls() (due controls) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	due, o.controls = o.controls, due
+	return due
 }
 
 // close takes nothing more. The replies already there are still written.
@@ -106,9 +126,8 @@ func (o *outbox) take() (job outgoing, found, closed bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
-	case o.pingDue:
-		o.pingDue = false
-		return outgoing{ping: true}, true, false
+	case o.controls != controls{}:
+		return job, true, false
 	case o.replies.len() > 0:
 		job.reply = o.replies.pop()
 		o.replyBytes -= cap(job.reply)

@@ -37,7 +37,7 @@ const (
 	maxNesting        = 128
 	maxIDSize         = 1024
 	maxSubscriptions  = 4096
-	maxAdvertisements = 4096
+	maxAdvertisements = 1024
 	maxProvided       = 256
 	maxFragmented     = 64
 	maxFragments      = 1 << 20

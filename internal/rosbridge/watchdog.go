@@ -40,6 +40,12 @@ func (w *watchdog) Read(into []byte) (int, error) {
 }
 
 func (w *watchdog) start() {
+	// The library's own answer would hold the reader up while the socket is full.
+	w.session.socket.SetPingHandler(func(data string) error {
+		w.heard.Store(int64(w.now()))
+		w.session.outbox.pong(data)
+		return nil
+	})
 	w.session.socket.SetPongHandler(func(string) error {
 		w.heard.Store(int64(w.now()))
 		w.cut.Store(false)

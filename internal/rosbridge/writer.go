@@ -1,6 +1,7 @@
 package rosbridge
 
 import (
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -9,6 +10,10 @@ import (
 
 	"hri_bridge/internal/outcome"
 )
+
+// chunkSize is how much of a long message is written between two chances to ping.
+// Over a slow link, a client that is busy receiving must not be taken for silent.
+const chunkSize = 256 << 10
 
 func (s *session) write() {
 	defer s.socket.Close()
@@ -42,10 +47,10 @@ type writer struct {
 
 func (w *writer) do(job outgoing) error {
 	switch {
-	case job.ping:
-		return w.socket.WriteControl(websocket.PingMessage, nil, time.Time{})
 	case job.reply != nil:
 		return w.sendJSON(job.reply)
+	case job.sample == nil:
+		return w.sendControls()
 	}
 	frame, err := job.sample.render(job.as)
 	if err != nil {
@@ -62,10 +67,35 @@ func (w *writer) do(job outgoing) error {
 	return w.sendJSON(frame)
 }
 
-func (w *writer) send(kind int, frame []byte) error {
-	err := w.socket.WriteMessage(kind, frame)
-	time.Sleep(w.MessageGap)
+func (w *writer) sendControls() (err error) {
+	due := w.outbox.takeControls()
+	if due.pong {
+		err = w.socket.WriteControl(websocket.PongMessage, []byte(due.pongData), time.Time{})
+	}
+	if due.ping && err == nil {
+		err = w.socket.WriteControl(websocket.PingMessage, nil, time.Time{})
+	}
 	return err
+}
+
+func (w *writer) send(kind int, frame []byte) error {
+	defer time.Sleep(w.MessageGap)
+	if len(frame) <= chunkSize {
+		return w.socket.WriteMessage(kind, frame)
+	}
+	long, err := w.socket.NextWriter(kind)
+	if err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(frame, chunkSize) {
+		if _, err := long.Write(chunk); err != nil {
+			return err
+		}
+		if err := w.sendControls(); err != nil {
+			return err
+		}
+	}
+	return long.Close()
 }
 
 // sendJSON splits text that is longer than the client's fragment size, between characters.
@@ -85,6 +115,9 @@ func (w *writer) sendJSON(text []byte) error {
 		part, text = cutFragment(text, size)
 		fragment := newMessage("fragment", id).text("data", string(part)).plain("num", number).plain("total", total)
 		if err := w.send(websocket.TextMessage, fragment.end()); err != nil {
+			return err
+		}
+		if err := w.sendControls(); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -227,7 +228,11 @@ func TestRosbridgePagesProvideServicesAndActions(t *testing.T) {
 		sent = robot.SendGoal("/count", rbFibonacci, `{}`)
 		page.Next("send_action_goal")
 		page.Begin("unadvertise_action", `"action":"/count"`)
-		sent.WantEnd(ros.GoalAborted)
+		testkit.Receive(t, "the goal to end", sent.Done())
+		// A caller that has yet to ask for the result sees only the server leave.
+		if status, _, err := sent.Result(); status != ros.GoalAborted && !errors.Is(err, ros.ErrServerGone) {
+			t.Errorf("the goal ended as %s (%v)", status, err)
+		}
 		rig.awaitEnds((*ros.Graph).ActionServers, "/count", 0)
 	})
 

@@ -34,9 +34,7 @@ func TestRosbridgeServesRealRoslib(t *testing.T) {
 	ended := make(chan error, 1)
 	go func() {
 		output, err := node.CombinedOutput()
-		if err != nil {
-			err = fmt.Errorf("node: %w\n%s", err, output)
-		}
+		t.Logf("%s", output)
 		ended <- err
 	}()
 	// The robot repeats what it is told. It finishes a goal of order 3, and cancels others when asked.

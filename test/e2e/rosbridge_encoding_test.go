@@ -7,13 +7,17 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"math"
+	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/gorilla/websocket"
 	"github.com/tidwall/gjson"
 
 	"hri_bridge/internal/cdr"
@@ -229,6 +233,30 @@ func TestRosbridgeCarriesLargeMessages(t *testing.T) {
 			if !whole {
 				t.Errorf("it arrived damaged with the compression %s", compression)
 			}
+		}
+	})
+
+	rig.run("pings and pongs pass in the middle of a message", func(t *testing.T, _ *harness.Socket) {
+		slow := rig.bridge.DialRaw("")
+		slow.Begin("publish", `"topic":"/command","type":"std_msgs/Empty"`)
+		slow.Begin("subscribe", `"topic":"/map","type":"std_msgs/String","compression":"cbor-raw"`)
+		rig.robot.Advertise("/map", rbString, qos.Latched(1)).Say(`{"data":"` + strings.Repeat("x", 8<<20) + `"}`)
+		if slow.Conn.NetConn().(*net.TCPConn).SetReadBuffer(256<<10) != nil || slow.Conn.SetReadDeadline(time.Now().Add(testkit.Patience)) != nil {
+			t.Fatal("cannot set the socket up")
+		}
+		_, message, err := slow.Conn.NextReader()
+		if err != nil {
+			t.Fatal(err)
+		}
+		pinged, ponged := false, false
+		slow.Conn.SetPingHandler(func(string) error { pinged = true; return nil })
+		slow.Conn.SetPongHandler(func(data string) error { ponged = data == "there?"; return nil })
+		err = slow.Conn.WriteControl(websocket.PingMessage, []byte("there?"), time.Time{})
+		for link := time.Tick(20 * time.Millisecond); err == nil && (!pinged || !ponged); <-link {
+			_, err = io.CopyN(io.Discard, message, 32<<10)
+		}
+		if err != nil {
+			t.Errorf("the message ended (%v) with pinged %v and ponged %v", err, pinged, ponged)
 		}
 	})
 

@@ -118,13 +118,13 @@ func TestRosbridgeRefusesBadInputAndLives(t *testing.T) {
 	})
 
 	rig.run("subscribes and advertises are limited", func(_ *testing.T, page *harness.Socket) {
-		for _, op := range []string{"subscribe", "advertise"} {
+		for op, limit := range map[string]int{"subscribe": 4096, "advertise": 1024} {
 			var ops strings.Builder
-			for i := range 4097 {
+			for i := range limit + 1 {
 				fmt.Fprintf(&ops, `{"op":%q,"id":%d,"topic":"/many","type":"std_msgs/String"}`, op, i)
 			}
 			page.Send(ops.String())
-			rig.wantError(page, "4096", "4096")
+			rig.wantError(page, fmt.Sprint(limit), fmt.Sprint(limit))
 		}
 		rig.wantNone(page, "status")
 	})
@@ -138,6 +138,29 @@ func TestRosbridgeRefusesBadInputAndLives(t *testing.T) {
 		page.Conn.Close()
 		provider.Conn.Close()
 		rig.awaitEnds((*ros.Graph).Servers, "/stuck", 0)
+	})
+}
+
+func TestRosbridgeLimitsWhatAClientPutsInTheGraph(t *testing.T) {
+	t.Parallel()
+	// A robot would only have all this to discover.
+	rig := &rosbridgeRig{TB: t, parent: t}
+	rig.bridge = harness.Start(rig)
+	rig.run("services", func(_ *testing.T, page *harness.Socket) {
+		for i := range 257 {
+			page.Send(`{"op":"advertise_service","id":%d,"service":"/s%[1]d","type":"std_srvs/Empty"}`, i)
+		}
+		rig.wantError(page, "256", "256 services and actions")
+		rig.wantNone(page, "status")
+	})
+	rig.run("topics", func(_ *testing.T, page *harness.Socket) {
+		for i := range 1025 {
+			if page.Send(`{"op":"advertise","id":%d,"topic":"/t%[1]d","type":"std_msgs/Empty"}`, i); i%128 == 0 {
+				page.Sync()
+			}
+		}
+		rig.wantError(page, "1024", "1024 topics")
+		rig.wantNone(page, "status")
 	})
 }
 
