@@ -59,7 +59,7 @@ func wantJSON(t *testing.T, got, want string) {
 func TestPublishedProfilesAreAcceptedAndRejectedAsNamed(t *testing.T) {
 	for name, cause := range map[string]string{
 		"valid/adeept-file.json": "", "valid/sim-served.json": "",
-		"rejected/unknown-command-kind.json": `:42:5: error: commands: unknown key "fly"`,
+		"rejected/unknown-command-kind.json": `:43:5: error: commands: unknown key "fly"`,
 		"rejected/unknown-driver.json":       ":16:15: error: mapping.driver",
 	} {
 		p, problems := Read(testkit.Shared(t, "profiles", name))
