@@ -75,7 +75,7 @@ func scanJournal(file *os.File, from, to int64, summary *Summary, visit func([]b
 		if err != nil {
 			return err
 		}
-		summary.count(text)
+		summary.count(outlineOf(text))
 		return visit(messages)
 	})
 }

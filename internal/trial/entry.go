@@ -2,11 +2,9 @@ package trial
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -69,7 +67,10 @@ func (c clock) entryOf(observed *outcome.Event, now time.Time) entry {
 	for _, sent := range result.Sent {
 		// A sample that cannot be spelled is still kept on its topic.
 		text, _ := sent.JSON()
-		spelled := Sent{Name: sent.Name, Type: sent.Type, Message: asJSON(text)}
+		spelled := Sent{Name: sent.Name, Type: sent.Type, Message: text}
+		if sent.Plan == nil {
+			spelled.Message = asJSON(text)
+		}
 		if !observed.DryRun && !sent.At.IsZero() {
 			spelled.At = c.since(sent.At)
 			if sent.Plan != nil && strings.Contains(sent.Type, "/msg/") && sent.Name != EventsTopic {
@@ -85,50 +86,15 @@ func (c clock) entryOf(observed *outcome.Event, now time.Time) entry {
 	return e
 }
 
-// maxNesting keeps an event within what JSON readers accept.
-const maxNesting = 100
-
-// asJSON keeps what a client sent, as a string if it is not JSON that others
-// can read: a request may have been refused for just that.
-func asJSON(text []byte) json.RawMessage {
-	if len(text) == 0 || utf8.Valid(text) && json.Valid(text) && !nestsDeeply(text) {
-		return text
-	}
-	quoted, _ := json.Marshal(string(text))
-	return quoted
-}
-
-func nestsDeeply(text []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(text) && depth <= maxNesting; i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return depth > maxNesting
-}
-
-// encode returns the journal's record, which is CDR, and the event's JSON.
-func (e *entry) encode() (record, text []byte, err error) {
-	var spelled bytes.Buffer
-	encoder := json.NewEncoder(&spelled)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(&e.event); err != nil {
-		return nil, nil, err
-	}
-	text = bytes.TrimSpace(spelled.Bytes())
-	w := wire.NewWriter(len(text) + 256)
+// encode returns the journal's record, which is CDR, and the event's JSON within it.
+func (e *entry) encode() (record, text []byte) {
+	w := wire.NewWriter(1000)
 	w.Unsigned(8, uint64(e.event.Time.UnixNano()))
-	w.Count(len(text))
-	w.Bytes(text)
+	place := w.Count(0)
+	start := len(w.Sample)
+	w.Sample = e.event.appendJSON(w.Sample)
+	end := len(w.Sample)
+	w.SetCount(place, end-start)
 	w.Count(len(e.published))
 	for _, message := range e.published {
 		w.Text(message.Topic.Name)
@@ -137,7 +103,7 @@ func (e *entry) encode() (record, text []byte, err error) {
 		w.Count(len(message.Data))
 		w.Bytes(message.Data)
 	}
-	return w.Sample, text, nil
+	return w.Sample, w.Sample[start:end]
 }
 
 // decodeEntry returns a record's messages: the event, then what it published.

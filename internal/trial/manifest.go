@@ -68,32 +68,36 @@ type File struct {
 	SHA256 string `json:"sha256"`
 }
 
-// count adds an event, given as JSON.
-func (s *Summary) count(text []byte) {
-	var kind Kind
+// outlineOf reads as much of an event's JSON as count needs.
+func outlineOf(text []byte) *Event {
 	var event Event
-	var hasError bool
-	gjson.ParseBytes(text).ForEach(func(key, value gjson.Result) bool {
+	for key, value := range gjson.ParseBytes(text).ForEach {
 		switch key.Str {
 		case "kind":
-			kind = Kind(value.Str)
+			event.Kind = Kind(value.Str)
 		case "status":
 			event.Status = outcome.Status(value.Str)
 		case "error":
-			hasError = true
-		case "received_s", "finished_s":
-			s.Duration = max(s.Duration, Seconds(value.Num))
+			event.Error = &outcome.Error{}
+		case "received_s":
+			event.ReceivedAt = Seconds(value.Num)
+		case "finished_s":
+			event.FinishedAt = Seconds(value.Num)
 		}
-		return true
-	})
+	}
+	return &event
+}
+
+func (s *Summary) count(event *Event) {
 	s.Events++
-	if kind == Command {
+	s.Duration = max(s.Duration, event.ReceivedAt, event.FinishedAt)
+	if event.Kind == Command {
 		s.Commands++
 	}
 	if event.Failed() {
 		s.Failures++
 	}
-	if kind == Stopped && !hasError {
+	if event.Kind == Stopped && event.Error == nil {
 		s.State = Complete
 	}
 }

@@ -101,7 +101,7 @@ func (r *recording) record(e *entry) error {
 	if e.event.Kind == SafetyStop || e.event.Kind == Connect || e.event.Kind == Disconnect {
 		return nil
 	}
-	if err := r.journal.Wait(ticket); err != nil {
+	if err := ticket.Wait(); err != nil {
 		return fmt.Errorf("trial %s has this only in memory so far: %w", r.id, err)
 	}
 	return nil
@@ -109,31 +109,26 @@ func (r *recording) record(e *entry) error {
 
 var errEnded = errors.New("it has just ended")
 
-func (r *recording) queue(e *entry) (ticket journal.Ticket, err error) {
-	record, text, err := e.encode()
+func (r *recording) queue(e *entry) (ticket *journal.Ticket, err error) {
+	record, brief := e.encode()
 	if len(record) > maxEntryBytes {
 		e = &entry{event: withoutPayloads(e.event)}
 		e.event.Warnings = []string{fmt.Sprintf("its contents took over %d MiB, and were left out", maxEntryBytes>>20)}
-		record, text, err = e.encode()
-	}
-	brief := text
-	if len(text) > recentBytes {
-		brief, _ = json.Marshal(withoutPayloads(e.event))
+		record, brief = e.encode()
+	} else if len(record) > recentBytes {
+		brief = new(withoutPayloads(e.event)).appendJSON(nil)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.counted.State != Running {
-		return ticket, errEnded
+		return nil, errEnded
 	}
-	if err == nil {
-		ticket, err = r.journal.Append(record)
-	}
-	if err != nil {
+	if ticket, err = r.journal.Append(record); err != nil {
 		r.lostEvents++
 		r.announceChange()
-		return ticket, err
+		return nil, err
 	}
-	r.counted.count(brief)
+	r.counted.count(&e.event)
 	r.recent = append(r.recent[max(0, len(r.recent)+1-recentEvents):], brief)
 	return ticket, nil
 }

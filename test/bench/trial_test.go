@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -56,23 +57,25 @@ func measureRecording(b *testing.B, hearing qos.Profile) {
 		slices.Sort(took)
 		return took[len(took)/2].Seconds() * 1e6
 	}
-	var plain, recorded []time.Duration
+	type turn struct{ plain, recorded float64 }
+	var turns []turn
 	for b.Loop() {
-		// Taking turns shares any drift of the machine's speed.
-		for range 6 {
-			plain = append(plain, timeSaying(b, bridge)...)
-			harness.Want(b, wizard.Ask("hri_trial_start", fmt.Sprintf(`"trial":"t%d"`, len(recorded))), "status", "succeeded")
-			took := timeSaying(b, bridge)
-			recorded = append(recorded, took...)
-			harness.Want(b, wizard.Ask("hri_trial_stop", ""), "values.commands", fmt.Sprint(len(took)))
+		// Taking turns, and judging by the middle one, sets aside the machine's changes of speed.
+		for range 7 {
+			plain := timeSaying(b, bridge)
+			harness.Want(b, wizard.Ask("hri_trial_start", fmt.Sprintf(`"trial":"t%d"`, len(turns))), "status", "succeeded")
+			recorded := timeSaying(b, bridge)
+			harness.Want(b, wizard.Ask("hri_trial_stop", ""), "values.commands", fmt.Sprint(len(recorded)))
+			turns = append(turns, turn{medianMicroseconds(plain), medianMicroseconds(recorded)})
 		}
 	}
-	without, with := medianMicroseconds(plain), medianMicroseconds(recorded)
-	b.ReportMetric(without, "µs-plain")
-	b.ReportMetric(with, "µs-recorded")
-	b.ReportMetric(100*(with/without-1), "%-added")
-	if with > 1.2*without {
-		b.Errorf("recording took the median from %.0f to %.0f µs", without, with)
+	slices.SortFunc(turns, func(x, y turn) int { return cmp.Compare(x.recorded/x.plain, y.recorded/y.plain) })
+	middle := turns[len(turns)/2]
+	b.ReportMetric(middle.plain, "µs-plain")
+	b.ReportMetric(middle.recorded, "µs-recorded")
+	b.ReportMetric(100*(middle.recorded/middle.plain-1), "%-added")
+	if middle.recorded > 1.2*middle.plain {
+		b.Errorf("the median latencies in µs, without and with recording, were %.0f", turns)
 	}
 }
 

@@ -97,7 +97,7 @@ func write(w *Writer, record string) (time.Duration, error) {
 	began := time.Now()
 	ticket, err := w.Append([]byte(record))
 	if err == nil {
-		err = w.Wait(ticket)
+		err = ticket.Wait()
 	}
 	return time.Since(began), err
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -10,7 +11,7 @@ import (
 const (
 	// MaxBacklog bounds the bytes that wait in memory for the disk.
 	MaxBacklog = 64 << 20
-	// Patience is how long a write may take before the disk counts as stalled.
+	// Patience is how long a record may wait before the disk counts as stalled.
 	Patience = 50 * time.Millisecond
 
 	retryDelay = 250 * time.Millisecond
@@ -28,95 +29,118 @@ var (
 // cannot be given a deadline but waiting for one can. While the disk is full
 // or stalled nobody waits, and records are held until it takes them.
 type Writer struct {
-	file      io.Writer
-	onChange  func()
-	wake      chan struct{}
-	hurry     chan struct{}
-	closing   chan struct{}
-	closed    chan struct{}
-	closeOnce sync.Once
+	file     io.Writer
+	onChange func()
+	wake     chan struct{}
+	closed   chan struct{}
+	retry    *time.Timer
+	// watch looks for a stall. One timer for each record would cost more than its write.
+	watch *time.Timer
 
-	mu      sync.Mutex
-	queued  []byte
-	backlog int
-	// tried is closed when the write of what is now queued has been tried.
-	tried   chan struct{}
-	trouble error
+	mu       sync.Mutex
+	queued   []byte
+	backlog  int
+	trouble  error
+	watching bool
+	closing  bool
+	// next stands for what is queued, and current for what is being written. Either may be nil.
+	next, current *Ticket
+}
+
+// Ticket stands for the records of one write.
+type Ticket struct {
+	queued time.Time
+	done   chan struct{}
+	err    error
+}
+
+// Wait returns nil once the kernel has the records, or else why they are still in memory.
+func (t *Ticket) Wait() error {
+	<-t.done
+	return t.err
+}
+
+// settle needs the Writer's lock. Only the first call counts.
+func (t *Ticket) settle(err error) {
+	if t != nil && !t.queued.IsZero() {
+		t.queued, t.err = time.Time{}, err
+		close(t.done)
+	}
 }
 
 // NewWriter appends to file. It calls onChange, which must not block, after
 // each write and when Trouble changes.
 func NewWriter(file io.Writer, onChange func()) *Writer {
-	w := &Writer{
-		file: file, onChange: onChange, wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
-		closing: make(chan struct{}), closed: make(chan struct{}), tried: make(chan struct{}),
-	}
+	w := &Writer{file: file, onChange: onChange, wake: make(chan struct{}, 1), closed: make(chan struct{})}
+	w.retry, w.watch = time.AfterFunc(time.Hour, w.nudge), time.AfterFunc(time.Hour, w.lookForStall)
 	go w.run()
 	return w
 }
 
-// Ticket stands for a record that has been queued.
-type Ticket struct{ tried <-chan struct{} }
-
 // Append queues a copy of a record, which must not be empty. It never blocks.
-func (w *Writer) Append(record []byte) (Ticket, error) {
+func (w *Writer) Append(record []byte) (*Ticket, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.backlog+headerSize+len(record) > MaxBacklog {
-		return Ticket{}, ErrOverflow
+		return nil, ErrOverflow
 	}
 	w.queued = appendRecord(w.queued, record)
 	w.backlog += headerSize + len(record)
-	nudge(w.wake)
-	return Ticket{w.tried}, nil
-}
-
-// Wait returns nil once the kernel has the record, or else why it is still in memory.
-func (w *Writer) Wait(ticket Ticket) error {
-	if err := w.Trouble(); err != nil {
-		return err
+	if w.trouble == nil {
+		return w.schedule(), nil
 	}
-	return w.await(ticket)
+	held := newTicket()
+	held.settle(w.trouble)
+	return held, nil
 }
 
-// Flush tries at once to write what is held, and returns like Wait.
+// Flush tries at once to write what is held, and returns like Ticket.Wait.
 func (w *Writer) Flush() error {
 	w.mu.Lock()
-	ticket, backlog := Ticket{w.tried}, w.backlog
-	w.mu.Unlock()
-	if backlog == 0 {
+	if w.backlog == 0 {
+		w.mu.Unlock()
 		return nil
 	}
-	nudge(w.hurry)
-	return w.await(ticket)
+	ticket := w.schedule()
+	w.mu.Unlock()
+	return ticket.Wait()
 }
 
-func nudge(signal chan<- struct{}) {
+func newTicket() *Ticket { return &Ticket{queued: time.Now(), done: make(chan struct{})} }
+
+// schedule asks for a write. It needs mu.
+func (w *Writer) schedule() *Ticket {
+	if w.next == nil {
+		w.next = newTicket()
+		w.nudge()
+	}
+	if !w.watching {
+		w.watching = true
+		w.watch.Reset(Patience)
+	}
+	return w.next
+}
+
+func (w *Writer) nudge() {
 	select {
-	case signal <- struct{}{}:
+	case w.wake <- struct{}{}:
 	default:
 	}
 }
 
-func (w *Writer) await(ticket Ticket) error {
-	timer := time.NewTimer(Patience)
-	defer timer.Stop()
-	select {
-	case <-ticket.tried:
-		return w.Trouble()
-	case <-timer.C:
-	}
+func (w *Writer) lookForStall() {
 	defer w.onChange()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	select {
-	case <-ticket.tried:
-	default:
-		if w.trouble == nil {
-			w.trouble = ErrStalled
-		}
+	oldest := cmp.Or(w.current, w.next)
+	if w.watching = oldest != nil && time.Since(oldest.queued) < Patience; w.watching {
+		w.watch.Reset(Patience - time.Since(oldest.queued))
+	} else if oldest != nil {
+		w.trouble = cmp.Or(w.trouble, ErrStalled)
+		w.current.settle(w.trouble)
+		w.next.settle(w.trouble)
+		w.current, w.next = nil, nil
 	}
-	return w.trouble
 }
 
 // Trouble is why records are being held in memory, or nil.
@@ -135,52 +159,47 @@ func (w *Writer) Backlog() int {
 
 // Close tries once more to write what is held. Append must not follow it.
 func (w *Writer) Close() {
-	w.closeOnce.Do(func() { close(w.closing) })
+	w.mu.Lock()
+	w.closing = true
+	w.mu.Unlock()
+	w.nudge()
 	<-w.closed
+	w.retry.Stop()
+	w.watch.Stop()
 }
 
 func (w *Writer) run() {
 	defer close(w.closed)
 	var held []byte
-	for open := true; open; {
-		wake, retry := w.wake, (<-chan time.Time)(nil)
+	for last := false; !last; {
+		<-w.wake
+		w.mu.Lock()
+		queued := w.queued
+		w.queued, w.current, w.next, last = nil, w.next, nil, w.closing
+		w.mu.Unlock()
 		if len(held) > 0 {
-			wake, retry = nil, time.After(retryDelay)
+			queued = append(held, queued...)
 		}
-		select {
-		case <-wake:
-		case <-retry:
-		case <-w.hurry:
-		case <-w.closing:
-			open = false
-		}
-		held = w.write(held)
+		held = w.write(queued)
 		w.onChange()
 	}
 }
 
-// write writes what was held and what is queued, and returns what is left.
-func (w *Writer) write(held []byte) []byte {
-	w.mu.Lock()
-	queued, tried := w.queued, w.tried
-	w.queued, w.tried = nil, make(chan struct{})
-	w.mu.Unlock()
-
-	if len(held) > 0 {
-		queued = append(held, queued...)
-	}
-	written, err := w.file.Write(queued)
-
+// write returns what the file did not take.
+func (w *Writer) write(records []byte) []byte {
+	written, err := w.file.Write(records)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.backlog -= written
-	w.trouble = err
-	close(tried)
-	if err != nil {
-		return queued[written:]
+	w.current.settle(err)
+	if w.current, w.trouble = nil, err; err != nil {
+		w.retry.Reset(retryDelay)
+		return records[written:]
 	}
-	if w.queued == nil && cap(queued) <= keptBuffer {
-		w.queued = queued[:0]
+	if len(w.queued) > 0 {
+		w.nudge()
+	} else if cap(records) <= keptBuffer {
+		w.queued = records[:0]
 	}
 	return nil
 }

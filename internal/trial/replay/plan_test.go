@@ -52,6 +52,10 @@ func TestAPlanRepeatsWhatMovedTheRobotAndWhatStoppedIt(t *testing.T) {
 			[]trial.Event{drive, op(6, "hri_estop", "", ""), stop(6.001, "hri_execute", outcome.Halted), op(7, "hri_estop_clear", "", "")},
 			[]string{driven, `1s {"id":"replay:1","op":"hri_halt","robot":"guide"}`},
 		},
+		"a profile's command": {
+			[]trial.Event{op(1, "hri_command", "drive", `{"kind":"drive","value":[0.5,0],"ms":300}`)},
+			[]string{`0s {"id":"replay:0","kind":"drive","ms":300,"op":"hri_command","robot":"guide","value":[0.5,0]}`},
+		},
 		"plain ops keep the client's names": {
 			[]trial.Event{op(1, "publish", "vel", `{"x":1}`), stop(2, "publish", outcome.Disconnected), op(3, "call_service", "/reset", ""), op(4, "send_action_goal", "/go", `[1]`)},
 			[]string{
