@@ -3,7 +3,6 @@ package execution
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -42,11 +41,6 @@ type Advertisement struct {
 	// driver is nil unless the messages are velocities.
 	driver   *driver
 	audience *audience
-}
-
-type advertisedType struct {
-	name  string
-	count int
 }
 
 // Advertise puts a publisher in the graph.
@@ -119,47 +113,6 @@ func (a *Advertisement) open(topic string) error {
 	}
 	a.plan, a.outlet, a.audience = plan, opened, &audience{outlet: opened, typeName: plan.Name()}
 	return nil
-}
-
-// TopicType is the plan for the type that a client gave or, if it gave none, for the graph's.
-func (e *Engine) TopicType(topic, given string) (*cdr.Plan, error) {
-	graph := e.conf.Node.Graph()
-	ends := slices.Concat(graph.Publishers(topic), graph.Subscribers(topic))
-	if given == "" && len(ends) == 0 {
-		return nil, outcome.Errorf(outcome.UnknownType, "%s is not in the graph, so its type is not known; give one", topic)
-	} else if given == "" {
-		given = ends[0].Type
-	}
-	plan, err := e.conf.Types.Message(given)
-	if err != nil {
-		return nil, outcome.Coded(outcome.UnknownType, err)
-	}
-	if inUse := ends.Others().Types(); len(inUse) > 0 && !slices.Contains(inUse, plan.Name()) && !slices.Contains(inUse, readiness.Twin(plan.Name())) {
-		return nil, outcome.Errorf(outcome.InvalidRequest, "%s has the type %s, not %s", topic, strings.Join(inUse, " and "), plan.Name())
-	}
-	return plan, nil
-}
-
-func (e *Engine) claimType(topic, typeName string) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.advertised[topic] == nil {
-		e.advertised[topic] = &advertisedType{name: typeName}
-	}
-	claimed := e.advertised[topic]
-	if claimed.name != typeName && claimed.name != readiness.Twin(typeName) {
-		return outcome.Errorf(outcome.InvalidRequest, "%s is already advertised with the type %s, not %s", topic, claimed.name, typeName)
-	}
-	claimed.count++
-	return nil
-}
-
-func (e *Engine) releaseType(topic string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.advertised[topic].count--; e.advertised[topic].count == 0 {
-		delete(e.advertised, topic)
-	}
 }
 
 // Close takes the publisher out of the graph, once what was published has left.
@@ -239,7 +192,7 @@ func (a *Advertisement) addTwin() error {
 
 // hasDiscovered is false while a subscriber that was running before the bridge may yet turn up.
 func (e *Engine) hasDiscovered(topic string, now time.Time) bool {
-	return now.After(e.awake.Add(ros.DiscoveryTime-wakingTime)) || now.After(e.awake) && len(e.conf.Node.Graph().Subscribers(topic)) > 0
+	return now.After(e.awake.Add(ros.DiscoveryTime-wakingTime)) || now.After(e.awake) && len(e.conf.Node.Graph().Subscribers(topic).Others()) > 0
 }
 
 func (a *Advertisement) sendInTurn(r *run, sample []byte) (*sending, error) {

@@ -63,6 +63,8 @@ func TestRosbridgePublishesAreNotLost(t *testing.T) {
 	})
 
 	rig.run("only a latched message waits for later subscribers, and never a velocity", func(t *testing.T, page *harness.Socket) {
+		rig.subscribe(page, "/passing", rbInt, "")
+		rig.subscribe(page, "/wheels", rbTwist, "")
 		page.Send(`{"op":"publish","topic":"/kept","type":%q,"latch":true,"msg":{"data":1}}`, rbInt)
 		page.Send(`{"op":"publish","topic":"/passing","type":%q,"msg":{"data":1}}`, rbInt)
 		page.Send(`{"op":"publish","topic":"/wheels","type":%q,"latch":true,"msg":{"linear":{"x":1}}}`, rbTwist)
@@ -70,6 +72,8 @@ func TestRosbridgePublishesAreNotLost(t *testing.T) {
 		page.Send(`{"op":"publish","topic":"/history","msg":{"data":2}}{"op":"publish","topic":"/history","msg":{"data":3}}`)
 		rig.subscribe(page, "/history", "", "")
 		page.Next("publish", "msg.data", "3")
+		page.Next("publish", "topic", "/passing")
+		page.Next("publish", "topic", "/wheels")
 		harness.Want(t, robot.Listen("/kept", rbInt, qos.Latched(1)).Next(), "data", "1")
 		harness.Want(t, robot.Listen("/history", rbInt, qos.Latched(5)).Next(), "data", "2")
 		passing, wheels := listen(page, "/passing", rbInt, qos.Latched(1)), listen(page, "/wheels", rbTwist, qos.Latched(1))

@@ -43,7 +43,7 @@ func TestRosbridgeSubscribersHearEveryPublisher(t *testing.T) {
 		}
 	})
 
-	rig.run("each latched sample reaches every late client, at any pace", func(t *testing.T, page *harness.Socket) {
+	rig.run("each latched sample reaches every late client, at any pace", func(_ *testing.T, page *harness.Socket) {
 		wantAll := func(page *harness.Socket) {
 			for number := range 3 {
 				page.Next("publish", "msg.data", fmt.Sprint(number))
@@ -131,7 +131,7 @@ func TestRosbridgeSubscribersHearEveryPublisher(t *testing.T) {
 		}
 	})
 
-	rig.run("a throttle drops early messages, and a queue keeps the newest", func(t *testing.T, page *harness.Socket) {
+	rig.run("a throttle drops early messages, and a queue keeps the newest", func(_ *testing.T, page *harness.Socket) {
 		dropping, queueing := rig.bridge.Dial(""), rig.bridge.Dial("")
 		rig.subscribe(dropping, "/fast", rbInt, `,"throttle_rate":600000`)
 		rig.subscribe(queueing, "/fast", rbInt, `,"throttle_rate":600000,"queue_length":2`)
