@@ -44,11 +44,12 @@ type sample struct {
 	received time.Time
 
 	mu     sync.Mutex
-	frames []frame
+	frames []*frame
 }
 
 type frame struct {
 	as    rendering
+	once  sync.Once
 	bytes []byte
 	err   error
 }
@@ -59,18 +60,23 @@ func (s *sample) cost() int {
 	return 2*len(s.data) + overhead
 }
 
+// render encodes once for each rendering. A slow one, such as a large png, holds up no other.
 func (s *sample) render(as rendering) ([]byte, error) {
+	f := s.frameFor(as)
+	f.once.Do(func() { f.bytes, f.err = s.encode(as) })
+	return f.bytes, f.err
+}
+
+func (s *sample) frameFor(as rendering) *frame {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, rendered := range s.frames {
-		if rendered.as == as {
-			return rendered.bytes, rendered.err
+	for _, f := range s.frames {
+		if f.as == as {
+			return f
 		}
 	}
-	rendered := frame{as: as}
-	rendered.bytes, rendered.err = s.encode(as)
-	s.frames = append(s.frames, rendered)
-	return rendered.bytes, rendered.err
+	s.frames = append(s.frames, &frame{as: as})
+	return s.frames[len(s.frames)-1]
 }
 
 func (s *sample) encode(as rendering) ([]byte, error) {

@@ -35,7 +35,7 @@ type stream struct {
 func (s *stream) setPace(wanted pace) {
 	s.outbox.mu.Lock()
 	defer s.outbox.mu.Unlock()
-	if wanted.gap < s.gap {
+	if !s.notBefore.IsZero() {
 		s.notBefore = s.notBefore.Add(wanted.gap - s.gap)
 	}
 	if s.pace = wanted; s.stopTimerLocked() {
