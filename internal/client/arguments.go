@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +24,7 @@ func Parameters(schema json.RawMessage, arguments []string) (json.RawMessage, er
 		if _, repeated := parameters[name]; repeated {
 			return nil, fmt.Errorf("%s is given twice", name)
 		}
-		wanted := properties[name].Get("type").Str
-		if parameters[name] = value; wanted == "string" {
+		if parameters[name] = value; wantsText(properties[name], value) {
 			continue
 		}
 		// JSON is stricter about numbers than people are.
@@ -35,4 +35,11 @@ func Parameters(schema json.RawMessage, arguments []string) (json.RawMessage, er
 		}
 	}
 	return json.Marshal(parameters)
+}
+
+// wantsText is true if the value is one of the property's texts, or if only a string could hold it.
+func wantsText(property gjson.Result, value string) bool {
+	isValue := func(choice gjson.Result) bool { return choice.Type == gjson.String && choice.Str == value }
+	types := slices.DeleteFunc(property.Get("type").Array(), func(one gjson.Result) bool { return one.Str == "null" && value != "null" })
+	return len(types) == 1 && types[0].Str == "string" || slices.ContainsFunc(property.Get("enum").Array(), isValue)
 }

@@ -76,18 +76,6 @@ func (c *Client) lose(cause error) {
 	})
 }
 
-// HaltedSince returns the cause if a halt has covered the client's study since
-// a moment. A door asks before it hands over a command that it has held up.
-func (c *Client) HaltedSince(moment time.Time) error {
-	study := c.studyName()
-	c.engine.mu.RLock()
-	defer c.engine.mu.RUnlock()
-	if c.engine.halted[study].After(moment) || c.engine.halted[""].After(moment) {
-		return outcome.Errorf(outcome.Halted, "it was dropped, because a halt overtook it")
-	}
-	return nil
-}
-
 // Caller is who the client is.
 func (c *Client) Caller() access.Caller { return c.caller }
 

@@ -3,19 +3,13 @@ package execution
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"hri_bridge/internal/cdr"
-	"hri_bridge/internal/cdr/wire"
-	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/safety"
 )
-
-// twistSize is the six numbers that end both forms of a velocity.
-const twistSize = 6 * 8
 
 // driver sends velocities through the safety guard, and stops the robot when the guard says so.
 type driver struct {
@@ -29,8 +23,24 @@ type driver struct {
 	leased bool
 	// run, if set, is the command that it drives for.
 	run *run
-	// stop is the last zero that the guard had it send.
+	// stop is the last zero that the guard had it send, or nil if that failed.
 	stop atomic.Pointer[sending]
+
+	// The topic's lock guards these: when its last velocity was asked for, and why it lost the topic.
+	asked time.Time
+	lost  error
+}
+
+// flight is a driver's velocity, as the guard follows it.
+type flight struct {
+	*sending
+	driver *driver
+}
+
+// Withdraw records that the bridge, not the robot, is why no acknowledgement will come.
+func (f flight) Withdraw() {
+	f.recalled.Store(outcome.ErrorOf(f.driver.lost))
+	f.sending.Withdraw()
 }
 
 func driverOf(lease *safety.Lease) *driver { return lease.Driver.(*driver) }
@@ -40,7 +50,7 @@ func (r *run) newDriver(through *outlet, continuous bool) *driver {
 		client: r.client, outlet: through, limits: r.study.LimitsOn(r.conf.Node.Scope(), through.conf.Topic),
 		study: r.event.Study, robot: r.event.Robot, op: r.event.Op, leased: true, run: r,
 	}
-	d.lease = safety.Lease{Topic: through.conf.Topic, Driver: d, Until: r.deadline, Continuous: continuous}
+	d.lease = safety.Lease{Topic: through.conf.Topic, Driver: d, Until: r.deadline, Continuous: continuous, Yields: continuous}
 	return d
 }
 
@@ -60,14 +70,22 @@ func (d *driver) Allowed() error {
 }
 
 // Gained keeps the publishers open for the stop.
-func (d *driver) Gained() { d.outlet.retain() }
+func (d *driver) Gained() {
+	d.lost = nil
+	d.outlet.retain()
+}
 
 // Lost ends a run that would otherwise go on steering.
 func (d *driver) Lost(cause error) {
-	if d.lease.Continuous && cause != nil {
+	if d.lost = cause; d.lease.Continuous && cause != nil {
 		d.run.cancel(cause)
 	}
 	d.outlet.release()
+}
+
+// Reaches keeps a velocity with another QoS or form from ending a lease whose robot would not hear it.
+func (d *driver) Reaches(earlier safety.Driver) bool {
+	return d.outlet.covers(earlier.(*driver).outlet)
 }
 
 // SendStop sends a zero, and reports it unless it is a run's own ending.
@@ -76,8 +94,7 @@ func (d *driver) SendStop(cause error) {
 	event := &outcome.Event{Kind: outcome.Stop, Study: d.study, Client: d.client.caller.Name, Op: d.op, Robot: d.robot, Received: time.Now()}
 	s, err := d.outlet.send(stopPatience, func(plan *cdr.Plan) []byte { return engine.velocitySample(plan, safety.Velocity{}) })
 	event.Result = outcome.ResultOf(nil, err)
-	if err == nil {
-		d.stop.Store(s)
+	if d.stop.Store(s); err == nil {
 		event.Result.Sent = s.sent
 		_ = s.tally(event) // Acknowledgements are not waited for under the topic's lock.
 	}
@@ -96,10 +113,11 @@ func (d *driver) send(plan *cdr.Plan, sample []byte, asked time.Time) (s *sendin
 		return nil, bounded, err
 	}
 	patience := ackPatience
-	if bounded = d.limits.Bound(velocity); bounded.IsZero() {
-		patience = stopPatience
-	} else if bounded != velocity {
+	if bounded = d.limits.Bound(velocity); bounded != velocity {
 		sample = withVelocity(sample, bounded)
+	}
+	if bounded.IsZero() {
+		patience = stopPatience
 	}
 	err = engine.guard.Drive(&d.lease, bounded, asked, func() (safety.InFlight, error) {
 		s, err = d.outlet.send(patience, func(form *cdr.Plan) []byte {
@@ -108,42 +126,8 @@ func (d *driver) send(plan *cdr.Plan, sample []byte, asked time.Time) (s *sendin
 			}
 			return engine.velocitySample(form, bounded)
 		})
-		return s, err
+		d.asked = asked
+		return flight{s, d}, err
 	})
 	return s, bounded, err
-}
-
-// velocityOf reads a Twist or TwistStamped that this program encoded.
-func velocityOf(sample []byte) (velocity safety.Velocity) {
-	from := wire.NewReader(slices.Concat(sample[:4], sample[len(sample)-twistSize:]))
-	for _, vector := range []*[3]float64{&velocity.Linear, &velocity.Angular} {
-		for axis := range vector {
-			vector[axis] = from.Float(8)
-		}
-	}
-	return velocity
-}
-
-func withVelocity(sample []byte, velocity safety.Velocity) []byte {
-	to := wire.Writer{Sample: slices.Clone(sample[:len(sample)-twistSize])}
-	writeVelocity(&to, velocity)
-	return to.Sample
-}
-
-func writeVelocity(to *wire.Writer, velocity safety.Velocity) {
-	for _, vector := range [][3]float64{velocity.Linear, velocity.Angular} {
-		for _, value := range vector {
-			to.Float(8, value)
-		}
-	}
-}
-
-func (e *Engine) velocitySample(plan *cdr.Plan, velocity safety.Velocity) []byte {
-	to := wire.NewWriter(2 * twistSize)
-	if plan.Name() == mapping.TwistStampedType {
-		to.Time(e.conf.Node.Now())
-		to.Text("")
-	}
-	writeVelocity(&to, velocity)
-	return to.Sample
 }

@@ -71,8 +71,8 @@ type Engine struct {
 	runs       map[*run]struct{}
 	advertised map[string]*advertisedType
 	shortcuts  map[string]*hosted.Service
-	// halted is when each study was last halted. That of "" covers them all.
-	halted    map[string]time.Time
+	// halts has the latest halt of each scope.
+	halts     []pastHalt
 	observers []outcome.Observer
 }
 
@@ -83,7 +83,7 @@ func New(conf Conf) *Engine {
 	e := &Engine{
 		conf: conf, checker: readiness.Checker{Node: conf.Node, Types: conf.Types}, awake: time.Now().Add(wakingTime),
 		runs: make(map[*run]struct{}), advertised: make(map[string]*advertisedType),
-		shortcuts: make(map[string]*hosted.Service), halted: make(map[string]time.Time),
+		shortcuts: make(map[string]*hosted.Service),
 	}
 	e.closing, e.close = context.WithCancelCause(context.Background())
 	return e

@@ -2,7 +2,6 @@ package execution
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -25,16 +24,6 @@ const (
 	finishingTime = time.Second
 )
 
-// Request asks for one plugin action. Its JSON is that of hri_execute.
-type Request struct {
-	Robot      string          `json:"robot,omitempty"`
-	Action     string          `json:"action"`
-	Parameters json.RawMessage `json:"parameters,omitempty"`
-	TimeoutMS  float64         `json:"timeout_ms,omitempty"`
-	Retries    int             `json:"retries,omitempty"`
-	DryRun     bool            `json:"dry_run,omitempty"`
-}
-
 // action is the run of a plugin action.
 type action struct {
 	*run
@@ -52,7 +41,7 @@ func (c *Client) Execute(request Request, replies Replies) Cancel {
 // ExecuteJSON is Execute for a request as a door received it.
 func (c *Client) ExecuteJSON(text []byte, replies Replies) Cancel {
 	var request Request
-	if err := outcome.DecodeRequest(text, &request); err != nil {
+	if err := cmp.Or(outcome.DecodeRequest(text, &request), checkSpelling(text)); err != nil {
 		replies.Done(c.Refuse("hri_execute", request.Action, err))
 		return func() {}
 	}

@@ -60,10 +60,10 @@ func (t *turn) pass() {
 		t.end()
 		return
 	}
-	go func() {
-		<-t.before
+	go func(before <-chan struct{}) {
+		<-before
 		t.end()
-	}()
+	}(t.before)
 }
 
 func (t *turn) end() {

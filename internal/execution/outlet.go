@@ -70,8 +70,7 @@ func (o *outlet) currentForms() []form {
 
 // add opens the publisher for a type, unless it is open.
 func (o *outlet) add(typeName string) error {
-	has := func(open form) bool { return open.plan.Name() == typeName }
-	if slices.ContainsFunc(o.currentForms(), has) {
+	if o.has(typeName) {
 		return nil
 	}
 	plan, err := o.engine.conf.Types.Message(typeName)
@@ -88,7 +87,7 @@ func (o *outlet) add(typeName string) error {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if slices.ContainsFunc(o.forms, has) {
+	if slices.ContainsFunc(o.forms, func(open form) bool { return open.plan == plan }) {
 		release()
 		return nil
 	}
@@ -109,7 +108,28 @@ func (o *outlet) settle(ctx context.Context) error {
 	return nil
 }
 
-// send publishes, in each form, what sampleFor gives.
+func (o *outlet) has(typeName string) bool {
+	return slices.ContainsFunc(o.currentForms(), func(open form) bool { return open.plan.Name() == typeName })
+}
+
+func (o *outlet) reaches(subscriber ros.Endpoint) bool {
+	return o.has(subscriber.Type) && len(qos.Compare(o.conf.QoS, subscriber.QoS)) == 0
+}
+
+func (o *outlet) subscribers() ros.Endpoints {
+	return o.engine.conf.Node.Graph().Subscribers(o.conf.Topic).Others()
+}
+
+// covers reports whether it reaches every subscriber that another outlet on its topic does.
+func (o *outlet) covers(other *outlet) bool {
+	if o.conf == other.conf && !slices.ContainsFunc(other.currentForms(), func(open form) bool { return !o.has(open.plan.Name()) }) {
+		return true
+	}
+	return !slices.ContainsFunc(o.subscribers(), func(one ros.Endpoint) bool { return other.reaches(one) && !o.reaches(one) })
+}
+
+// send publishes, in each form, what sampleFor gives. It fails only if nothing
+// left: a velocity that went in one form needs its lease, and a stop must try them all.
 func (o *outlet) send(patience time.Duration, sampleFor func(*cdr.Plan) []byte) (*sending, error) {
 	forms := o.currentForms()
 	s := &sending{outlet: o}
@@ -117,13 +137,16 @@ func (o *outlet) send(patience time.Duration, sampleFor func(*cdr.Plan) []byte) 
 		sent := outcome.Sent{Name: o.conf.Topic, Type: form.plan.Name(), At: time.Now(), Sample: sampleFor(form.plan), Plan: form.plan}
 		delivery, err := form.publisher.Deliver(sent.Sample, patience)
 		if err != nil {
-			s.Withdraw()
-			return nil, err
+			s.unsent = err
+			continue
 		}
 		s.deliveries = append(s.deliveries, delivery)
 		if len(forms) == 1 || delivery.Receipt().Readers > 0 {
 			s.sent = append(s.sent, sent)
 		}
+	}
+	if len(s.deliveries) == 0 {
+		return nil, s.unsent
 	}
 	return s, nil
 }

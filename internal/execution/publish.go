@@ -57,8 +57,8 @@ type emitter struct {
 	last   safety.Velocity
 }
 
-// openEmitter waits for the action's turn and its subscribers.
-func (a *action) openEmitter(plan *cdr.Plan, continuous, stopsFirst bool) (*emitter, error) {
+// openEmitter waits for the action's turn and its subscribers. They may not have discovered it yet.
+func (a *action) openEmitter(plan *cdr.Plan, continuous bool) (*emitter, error) {
 	if err := a.awaitTurn(); err != nil {
 		return nil, err
 	}
@@ -70,18 +70,16 @@ func (a *action) openEmitter(plan *cdr.Plan, continuous, stopsFirst bool) (*emit
 	if mapping.IsVelocity(plan.Name()) {
 		e.driver = a.newDriver(through, continuous)
 	}
-	if stopsFirst {
-		a.stopAtOnce(through)
-	}
-	return e, through.settle(a.ctx)
+	return e, nil
 }
 
-// stopAtOnce keeps a moving robot from driving on while a stop waits for its
-// own publisher, or for a new subscriber, to be discovered.
-func (r *run) stopAtOnce(through *outlet) {
-	if !through.isSettled() {
-		r.guard.Revoke(outcome.Errorf(outcome.Superseded, "a stop took over"), func(lease *safety.Lease) bool { return lease.Topic == r.name })
+// openSettled is openEmitter, and waits until the next message will be heard.
+func (a *action) openSettled(plan *cdr.Plan, continuous bool) (*emitter, error) {
+	e, err := a.openEmitter(plan, continuous)
+	if err != nil {
+		return nil, err
 	}
+	return e, e.outlet.settle(a.ctx)
 }
 
 // emit sends a message, and reports whether it was a stop.
@@ -115,7 +113,7 @@ func (e *emitter) stop(cause error) *sending {
 		return nil
 	}
 	e.guard.End(&e.driver.lease, cause)
-	s := e.driver.stop.Swap(nil)
+	s := e.driver.stop.Load()
 	if s != nil {
 		e.note(s.sent...)
 	}
@@ -161,7 +159,12 @@ func (a *action) publish(command mapping.Publish) error {
 	if len(samples) > 1 || isVelocity && !stopsFirst {
 		a.attend()
 	}
-	e, err := a.openEmitter(plan, false, stopsFirst)
+	var e *emitter
+	if stopsFirst {
+		e, err = a.openForStop(plan)
+	} else {
+		e, err = a.openSettled(plan, false)
+	}
 	if err != nil {
 		return err
 	}

@@ -80,8 +80,9 @@ func (a *action) collectScans(command mapping.CollectScans) error {
 		if err == nil && command.Save && len(lines) >= maxSavedScans {
 			a.warn("only the first %d MiB of scans were saved", maxSavedScans>>20)
 		} else if err == nil && command.Save {
-			if lines, err = plan.AppendJSON(lines, sample); err == nil {
-				lines = append(lines, '\n')
+			var longer []byte
+			if longer, err = plan.AppendJSON(lines, sample); err == nil {
+				lines = append(longer, '\n') //nolint:gocritic // longer is lines, with this scan.
 			}
 		}
 		return scan, err

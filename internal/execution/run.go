@@ -8,15 +8,9 @@ import (
 	"time"
 
 	"hri_bridge/internal/outcome"
-	"hri_bridge/internal/readiness"
-	"hri_bridge/internal/ros"
 	"hri_bridge/internal/ros/names"
 	"hri_bridge/internal/study"
 )
-
-// peerPatience is how long a command waits for a subscriber or server that is
-// not in the graph. It is short: a robot that appears later must not act on it.
-const peerPatience = 800 * time.Millisecond
 
 // Replies takes what a request gives back. Its functions must not block. Done
 // is called exactly once, maybe before the request's method returns, and last.
@@ -42,11 +36,15 @@ type run struct {
 	name string
 	// exempt runs, such as halts, are subject to no halt, e-stop or limit.
 	exempt bool
+	// tookEffect keeps a failure from being called rejected although nothing was sent.
+	tookEffect bool
 
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	turn     *turn
 	deadline time.Time
+	// overdue is the cause once the deadline has passed.
+	overdue error
 	// attempted is when the current attempt began.
 	attempted time.Time
 	cleanups  []func()
@@ -106,6 +104,11 @@ func (r *run) register() error {
 	if r.closing.Err() != nil {
 		return context.Cause(r.closing)
 	}
+	for _, past := range r.halts {
+		if past.at.After(r.event.Received) && r.isWithin(past.scope) {
+			return errOvertaken
+		}
+	}
 	r.runs[r] = struct{}{}
 	r.running.Add(1)
 	return nil
@@ -119,7 +122,7 @@ func (r *run) finish(err error) {
 	r.cancel(nil)
 	result := &r.event.Result
 	result.Error = outcome.ErrorOf(err)
-	result.Status = outcome.StatusOf(result.Error, len(result.Sent) > 0)
+	result.Status = outcome.StatusOf(result.Error, len(result.Sent) > 0 || r.tookEffect)
 	result.DurationMS = float64(time.Since(r.event.Received).Microseconds()) / 1000
 	if r.event.Kind != "" {
 		r.report(&r.event)
@@ -134,9 +137,9 @@ func (r *run) afterwards(cleanup func()) { r.cleanups = append(r.cleanups, clean
 // limitTo ends the run once the time has passed since its receipt.
 func (r *run) limitTo(timeout time.Duration) {
 	r.deadline = r.event.Received.Add(timeout)
-	timer := time.AfterFunc(time.Until(r.deadline), func() {
-		r.cancel(outcome.Errorf(outcome.Timeout, "it did not finish within its timeout of %v", timeout))
-	})
+	overdue := outcome.Errorf(outcome.Timeout, "it did not finish within its timeout of %v", timeout)
+	r.overdue = overdue
+	timer := time.AfterFunc(time.Until(r.deadline), func() { r.cancel(overdue) })
 	r.afterwards(func() { timer.Stop() })
 }
 
@@ -152,6 +155,10 @@ func (r *run) attend() {
 
 // allowed says why the run may not send now, or is nil.
 func (r *run) allowed() error {
+	if r.overdue != nil && !time.Now().Before(r.deadline) {
+		// Its timer may not have fired yet.
+		r.cancel(r.overdue)
+	}
 	if err := context.Cause(r.ctx); err != nil || r.exempt {
 		return err
 	}
@@ -200,46 +207,4 @@ func (r *run) awaitTurn() error {
 
 func (r *run) resolve(kind names.Kind, name string) string {
 	return r.study.Resolve(r.conf.Node.Scope(), r.robot, kind, name)
-}
-
-func (r *run) patience() (context.Context, context.CancelFunc) {
-	return r.conf.Node.Graph().Patience(r.ctx, time.Until(r.attempted.Add(peerPatience)))
-}
-
-// find waits for peers that the run can use, and warns of those it cannot.
-func (r *run) find(want readiness.Want) (ros.Endpoints, error) {
-	var usable ros.Endpoints
-	var conflicts []string
-	isThere := func() bool {
-		usable, conflicts = readiness.Usable(want, r.checker.Peers(want))
-		return len(usable) > 0
-	}
-	if !isThere() {
-		ctx, cancel := r.patience()
-		defer cancel()
-		if r.conf.Node.Graph().Changed().Until(ctx, isThere) != nil {
-			return nil, r.explainAbsence(want)
-		}
-	}
-	for _, conflict := range conflicts {
-		r.warn("%s", conflict)
-	}
-	return usable, nil
-}
-
-// explainAbsence prefers what is missing to a timeout, which would only hide it.
-func (r *run) explainAbsence(want readiness.Want) error {
-	if cause := outcome.ErrorOf(context.Cause(r.ctx)); cause != nil && cause.Code != outcome.Timeout {
-		return cause
-	}
-	if problem := r.checker.Check(want); problem != nil {
-		return problem.Err()
-	}
-	code := outcome.NoServer
-	if want.Reads {
-		code = outcome.NoPublisher
-	} else if want.Kind == names.Topic {
-		code = outcome.NoSubscriber
-	}
-	return outcome.Errorf(code, "the other end of %s is in the graph, but did not connect in time", want.Name)
 }

@@ -1,9 +1,11 @@
 package execution
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"hri_bridge/internal/outcome"
@@ -22,6 +24,10 @@ type sending struct {
 	outlet     *outlet
 	sent       []outcome.Sent
 	deliveries []*ros.Delivery
+	// unsent is why one of its forms did not leave.
+	unsent error
+	// recalled is why the guard withdrew it.
+	recalled atomic.Pointer[outcome.Error]
 }
 
 // Arrived reports whether there is nothing more to wait for.
@@ -74,6 +80,8 @@ func (s *sending) tally(event *outcome.Event) error {
 		}
 	}
 	switch slices.Sort(silent); {
+	case s.unsent != nil:
+		return s.unsent
 	case len(silent) > 0:
 		return outcome.Errorf(outcome.NotAcknowledged, "%s did not acknowledge the message on %s; it may be frozen, gone or out of reach",
 			strings.Join(slices.Compact(silent), " and "), s.outlet.conf.Topic)
@@ -102,7 +110,7 @@ func (r *run) confirm(s *sending, isStop bool) error {
 	if !isStop {
 		s.Withdraw()
 	}
-	if cause := outcome.ErrorOf(context.Cause(r.ctx)); cause != nil && cause.Code != outcome.Timeout {
+	if cause := cmp.Or(outcome.ErrorOf(context.Cause(r.ctx)), s.recalled.Load()); cause != nil && cause.Code != outcome.Timeout {
 		return cause
 	}
 	return err

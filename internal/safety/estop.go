@@ -35,6 +35,18 @@ func (s Scope) Covers(study, robot, name string) bool {
 
 func (s Scope) isEverything() bool { return s.Study == "" && s.Robot == "" }
 
+func (s Scope) describe() string {
+	switch {
+	case s.isEverything():
+		return "the whole bridge"
+	case s.Robot == "":
+		return "the study " + s.Study
+	case s.Study == "":
+		return "the robot " + s.Robot
+	}
+	return "the robot " + s.Robot + " of the study " + s.Study
+}
+
 func (s Scope) contains(other Scope) bool {
 	return s.isEverything() || s.Study == other.Study && (s.Robot == "" || s.Robot == other.Robot)
 }
@@ -92,8 +104,8 @@ func (l *Latch) Check(study, robot, name string) error {
 	defer l.mu.RUnlock()
 	for _, estop := range l.estops {
 		if estop.Covers(study, robot, name) {
-			return outcome.Errorf(outcome.EstopLatched, "%s latched the e-stop at %s; an admin must clear it",
-				estop.By, estop.At.Format(time.RFC3339))
+			return outcome.Errorf(outcome.EstopLatched, "%s latched the e-stop at %s; an admin must clear it for %s",
+				estop.By, estop.At.Format(time.RFC3339), estop.describe())
 		}
 	}
 	return nil

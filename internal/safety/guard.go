@@ -2,7 +2,6 @@ package safety
 
 import (
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +16,9 @@ type Driver interface {
 	// no cause when the driver gave the topic up itself.
 	Gained()
 	Lost(cause error)
+	// Reaches reports whether its velocities get to everybody that an earlier
+	// driver's do. If not, that one sends a zero before it is replaced.
+	Reaches(earlier Driver) bool
 	// SendStop sends a zero velocity at once.
 	SendStop(cause error)
 }
@@ -39,31 +41,34 @@ type Lease struct {
 	Until time.Time
 	// Continuous says that a zero velocity does not give the topic up.
 	Continuous bool
+	// Yields refuses its velocities once one that was asked for later has set the robot going.
+	Yields bool
 }
 
 // Guard knows who holds each velocity topic. The zero value is ready.
 //
-// Lock order: a topic's mu, then whatever a Driver takes. The Guard's own mu is never held with either.
+// Lock order: a topic's mu, then the Guard's own or whatever a Driver takes.
 type Guard struct {
 	mu     sync.Mutex
 	topics map[string]*topic
-}
-
-type topic struct {
-	mu       sync.Mutex
-	holder   *Lease
-	moving   bool
-	expiry   *time.Timer
-	inFlight []InFlight
-	// stopAsked is when the latest stop was asked for. No earlier wish to move is granted.
-	stopAsked time.Time
-	stopCause error
 }
 
 var (
 	errSuperseded = outcome.Errorf(outcome.Superseded, "a later velocity command took over")
 	errExpired    = outcome.Errorf(outcome.Timeout, "the action's timeout passed with the robot still moving")
 )
+
+// lock returns a topic with its mu held.
+func (g *Guard) lock(name string) *topic {
+	for {
+		t := g.topic(name)
+		if t.mu.Lock(); !t.forgotten {
+			t.used = time.Now()
+			return t
+		}
+		t.mu.Unlock()
+	}
+}
 
 func (g *Guard) topic(name string) *topic {
 	g.mu.Lock()
@@ -72,7 +77,7 @@ func (g *Guard) topic(name string) *topic {
 		if g.topics == nil {
 			g.topics = make(map[string]*topic)
 		}
-		g.topics[name] = &topic{}
+		g.topics[name] = &topic{used: time.Now()}
 	}
 	return g.topics[name]
 }
@@ -80,27 +85,24 @@ func (g *Guard) topic(name string) *topic {
 // Drive lets send deliver a velocity that was asked for at the given time, and
 // makes the lease the topic's holder.
 func (g *Guard) Drive(lease *Lease, velocity Velocity, asked time.Time, send func() (InFlight, error)) error {
-	t := g.topic(lease.Topic)
-	t.mu.Lock()
+	t := g.lock(lease.Topic)
 	defer t.mu.Unlock()
 	moves := !velocity.IsZero()
-	if moves || lease.Continuous {
-		if err := lease.Driver.Allowed(); err != nil {
-			return err
-		}
-		if asked.Before(t.stopAsked) {
-			return t.stopCause
-		}
+	claims := moves || lease.Continuous
+	if err := t.admit(lease, claims, asked); err != nil {
+		return err
+	}
+	if t.moving && t.holder != lease && !lease.Driver.Reaches(t.holder.Driver) {
+		t.stop(errSuperseded)
 	}
 	sent, err := send()
 	if err != nil {
 		return err
 	}
-	t.follow(sent, moves)
-	if t.moving = moves; !moves && !lease.Continuous {
+	if !claims {
 		t.noteStop(asked, errSuperseded)
 		t.release(errSuperseded)
-	} else if t.holder != lease {
+	} else if t.noteClaim(asked); t.holder != lease {
 		t.release(errSuperseded)
 		t.holder = lease
 		lease.Driver.Gained()
@@ -108,23 +110,23 @@ func (g *Guard) Drive(lease *Lease, velocity Velocity, asked time.Time, send fun
 			t.expiry = time.AfterFunc(time.Until(lease.Until), func() { g.End(lease, errExpired) })
 		}
 	}
+	t.follow(sent, moves)
 	return nil
 }
 
 // End ends a lease. If it holds its topic and the robot is moving, a zero is sent.
 func (g *Guard) End(lease *Lease, cause error) {
-	t := g.topic(lease.Topic)
-	t.mu.Lock()
+	t := g.lock(lease.Topic)
 	defer t.mu.Unlock()
 	if t.holder == lease {
 		t.stop(cause)
 	}
 }
 
-// Revoke ends the leases that match.
+// Revoke ends the leases that match. matches runs with the lease's topic locked.
 func (g *Guard) Revoke(cause error, matches func(*Lease) bool) {
-	g.each(func(_ string, t *topic) {
-		if t.holder != nil && matches(t.holder) {
+	g.eachHeld(func(t *topic) {
+		if matches(t.holder) {
 			t.stop(cause)
 		}
 	})
@@ -134,19 +136,29 @@ func (g *Guard) Revoke(cause error, matches func(*Lease) bool) {
 // named topics and on those whose lease matches. It returns the leases that sent a zero.
 func (g *Guard) Halt(cause error, topics []string, matches func(*Lease) bool) (stopped []*Lease) {
 	now := time.Now()
-	g.each(func(name string, t *topic) {
-		if !slices.Contains(topics, name) && (t.holder == nil || !matches(t.holder)) {
-			return
-		}
-		if t.noteStop(now, cause); t.holder != nil && t.moving {
+	halt := func(t *topic) {
+		if t.noteStop(now, cause); t.moving {
 			stopped = append(stopped, t.holder)
 		}
 		t.stop(cause)
+	}
+	for _, name := range topics {
+		func() {
+			t := g.lock(name)
+			defer t.mu.Unlock()
+			halt(t)
+		}()
+	}
+	g.eachHeld(func(t *topic) {
+		if matches(t.holder) {
+			halt(t)
+		}
 	})
 	return stopped
 }
 
-func (g *Guard) each(visit func(string, *topic)) {
+// eachHeld visits the topics that have a holder, and forgets those that have long been out of use.
+func (g *Guard) eachHeld(visit func(*topic)) {
 	g.mu.Lock()
 	topics := maps.Clone(g.topics)
 	g.mu.Unlock()
@@ -154,53 +166,15 @@ func (g *Guard) each(visit func(string, *topic)) {
 		func() {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			visit(name, t)
+			if t.holder != nil {
+				t.used = time.Now()
+				visit(t)
+			} else if !t.forgotten && time.Since(t.used) > topicMemory {
+				t.forgotten = true
+				g.mu.Lock()
+				defer g.mu.Unlock()
+				delete(g.topics, name)
+			}
 		}()
-	}
-}
-
-func (t *topic) noteStop(asked time.Time, cause error) {
-	if asked.After(t.stopAsked) {
-		t.stopAsked, t.stopCause = asked, cause
-	}
-}
-
-func (t *topic) stop(cause error) {
-	if t.holder != nil && t.moving {
-		t.holder.Driver.SendStop(cause)
-	}
-	for _, earlier := range t.inFlight {
-		if !earlier.Arrived() {
-			earlier.Withdraw()
-		}
-	}
-	t.inFlight, t.moving = nil, false
-	t.release(cause)
-}
-
-func (t *topic) release(cause error) {
-	if t.expiry != nil {
-		t.expiry.Stop()
-	}
-	if t.holder != nil {
-		t.holder.Driver.Lost(cause)
-	}
-	t.holder, t.expiry = nil, nil
-}
-
-// follow withdraws the earlier velocities that a resend could deliver after this one.
-func (t *topic) follow(sent InFlight, moves bool) {
-	t.inFlight = slices.DeleteFunc(t.inFlight, func(earlier InFlight) bool {
-		if earlier.Arrived() {
-			return true
-		}
-		if earlier.Channel() == sent.Channel() {
-			return false
-		}
-		earlier.Withdraw()
-		return true
-	})
-	if moves {
-		t.inFlight = append(t.inFlight, sent)
 	}
 }

@@ -53,9 +53,10 @@ func (l Limits) Bound(v Velocity) Velocity {
 }
 
 func shorten(vector [3]float64, limit float64) [3]float64 {
-	if length := math.Hypot(math.Hypot(vector[0], vector[1]), vector[2]); limit > 0 && length > limit {
+	// Halves have a finite length, however near the largest number the parts are.
+	if half := math.Hypot(math.Hypot(vector[0]/2, vector[1]/2), vector[2]/2); limit > 0 && half > limit/2 {
 		for axis := range vector {
-			vector[axis] = vector[axis] / length * limit
+			vector[axis] = vector[axis] / 2 / half * limit
 		}
 	}
 	return vector

@@ -65,6 +65,10 @@ func ReadOdometry(sample []byte) (Odometry, error) {
 	pose := Pose{vector(), Quaternion{vector(), number()}}
 	from.Elements(covariances, 8)
 	velocity := Twist{vector(), vector()}
-	q := pose.Orientation
-	return Odometry{frame, pose, math.Atan2(2*(q.W*q.Z+q.X*q.Y), 1-2*(q.Y*q.Y+q.Z*q.Z)), velocity}, from.Err()
+	return Odometry{frame, pose, pose.Orientation.yaw(), velocity}, from.Err()
+}
+
+// yaw does not depend on the quaternion's length, which drivers leave unnormalized.
+func (q Quaternion) yaw() float64 {
+	return math.Atan2(2*(q.W*q.Z+q.X*q.Y), q.W*q.W+q.X*q.X-q.Y*q.Y-q.Z*q.Z)
 }

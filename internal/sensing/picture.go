@@ -14,8 +14,13 @@ import (
 	"hri_bridge/internal/outcome"
 )
 
-// maxPixels is above any robot camera, and keeps a lying header from costing gigabytes.
-const maxPixels = 64 << 20
+const (
+	// maxPixels is above any robot camera.
+	maxPixels = 64 << 20
+	// pixelsPerByte is twice what a blank PNG or JPEG achieves. A header that
+	// claims more is lying, and the decoder would allocate all of it first.
+	pixelsPerByte = 2048
+)
 
 // Picture is one camera frame.
 type Picture struct{ image.Image }
@@ -33,10 +38,10 @@ func channels(size, red, green, blue int) pixelFormat {
 	}}
 }
 
-// chroma422 reads pairs of pixels that share their colour.
+// chroma422 reads pairs of pixels that share their colour. An odd last one borrows its neighbours'.
 func chroma422(luma, blue, red int) pixelFormat {
 	return pixelFormat{2, func(row []byte, x int, _ bool) color.RGBA {
-		pair := row[min(x/2*4, max(len(row)-4, 0)):]
+		pair := row[max(min(x/2, len(row)/4-1), 0)*4:]
 		r, g, b := color.YCbCrToRGB(row[x*2+luma], pair[blue%len(pair)], pair[red%len(pair)])
 		return color.RGBA{r, g, b, 255}
 	}}
@@ -85,7 +90,7 @@ func readRaw(sample []byte) (Picture, error) {
 	}
 	picture := image.NewRGBA(image.Rect(0, 0, width, height))
 	for y := range height {
-		row := data[y*step:][:step]
+		row := data[y*step:][:width*format.size]
 		for x := range width {
 			picture.SetRGBA(x, y, format.at(row, x, bigEndian))
 		}
@@ -104,8 +109,10 @@ func readCompressed(sample []byte) (Picture, error) {
 	if err != nil {
 		return Picture{}, err
 	}
-	if int64(size.Width)*int64(size.Height) > maxPixels {
+	if pixels := int64(size.Width) * int64(size.Height); pixels > maxPixels {
 		return Picture{}, fmt.Errorf("%d by %d is more than the limit of %d pixels", size.Width, size.Height, maxPixels)
+	} else if pixels > pixelsPerByte*int64(len(data)) {
+		return Picture{}, fmt.Errorf("%d bytes cannot hold %d by %d pixels", len(data), size.Width, size.Height)
 	}
 	picture, _, err := image.Decode(bytes.NewReader(data))
 	return Picture{picture}, err
