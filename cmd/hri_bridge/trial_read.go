@@ -107,7 +107,7 @@ func printTrials(trials []trial.Summary) error {
 		if each.Problem != "" {
 			state += ", with losses"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%s\t%s\t%d\t%d\n", printable(each.ID.String()), state, each.Started.Local().Format("2006-01-02 15:04"),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%v\t%s\t%s\t%d\t%d\n", printable(each.String()), state, each.Started.Local().Format("2006-01-02 15:04"),
 			trialLength(each), trial.Printable(cmp.Or(each.Participant, "-")), trial.Printable(cmp.Or(each.Condition, "-")), each.Commands, each.Failures)
 	}
 	return table.Flush()

@@ -40,7 +40,7 @@ func trialReplayCommand() *cobra.Command {
 			return errors.New("nothing was sent: answer yes, or give --yes")
 		}
 		if !strings.Contains(remote.URL, "study=") {
-			chooseStudy(&remote, opened.ID.String())
+			chooseStudy(&remote, opened.String())
 		}
 		return runReplay(command.Context(), &remote, plan)
 	}

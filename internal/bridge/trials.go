@@ -3,6 +3,7 @@ package bridge
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"sync"
 
@@ -132,7 +133,7 @@ func (b *Bridge) announceTrial(study string, changed trial.Summary) {
 	err := b.Sockets.Broadcast(study, map[string]any{"op": "hri_trial", "trial": changed})
 	if changed.Problem != "" {
 		// Clients that know only rosbridge show a status.
-		text := "trial " + changed.ID.String() + ": " + changed.Problem
+		text := fmt.Sprintf("trial %s: %s", changed.ID, changed.Problem)
 		err = cmp.Or(err, b.Sockets.Broadcast(study, map[string]string{"op": "status", "level": "error", "msg": text}))
 	}
 	if err != nil {

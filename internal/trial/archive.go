@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ type archive struct {
 	// offset is the end of the records that have been folded, and manifest counts those.
 	offset   int64
 	manifest Manifest
-	damage   error
+	damage   string
 }
 
 // openArchive takes over the folder's lock.
@@ -56,7 +57,7 @@ func (a *archive) fold(samples []bag.Message) error {
 			return addAll(add, messages)
 		})
 		if errors.Is(err, journal.ErrDamaged) {
-			a.damage = err
+			a.damage = describeDamage(err)
 		} else if err != nil {
 			return err
 		}
@@ -102,10 +103,7 @@ func (a *archive) seal(problem string) error {
 	if a.manifest.State == Running {
 		a.manifest.State = Interrupted
 	}
-	a.manifest.Problem = problem
-	if a.damage != nil {
-		a.manifest.Problem = describeDamage(a.damage)
-	}
+	a.manifest.Problem = cmp.Or(a.damage, problem)
 	if err := a.writeMetadata(); err != nil {
 		return err
 	}
@@ -116,7 +114,7 @@ func (a *archive) seal(problem string) error {
 		return err
 	}
 	// What follows the damage may still be of use to somebody.
-	if a.damage != nil {
+	if a.damage != "" {
 		return nil
 	}
 	return os.Remove(a.journal.Name())

@@ -113,6 +113,8 @@ func readManifest(dir string) (Manifest, error) {
 	at, problems := diag.Start(path), diag.List{}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		at = text.At(max(0, int(syntax.Offset)-1))
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		at, err = text.At(max(0, int(wrong.Offset)-1)), fmt.Errorf("want a value of type %s, got a %s", wrong.Type, wrong.Value)
 	}
 	switch {
 	case manifest.FormatVersion > FormatVersion:

@@ -58,7 +58,9 @@ func (s Store) read(id ID, add func(bag.Message) error) (Manifest, error) {
 	// In this order, a trial that is sealed meanwhile is seen either before or after.
 	alive := isBeingWritten(dir)
 	file, openErr := os.Open(filepath.Join(dir, journalFile))
-	defer file.Close()
+	if openErr == nil {
+		defer file.Close()
+	}
 	manifest, err := readManifest(dir)
 	// A folder may have been renamed, and people know it by its name.
 	manifest.ID = id

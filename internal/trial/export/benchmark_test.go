@@ -27,7 +27,10 @@ func (w *memoryWatch) Write(data []byte) (int, error) {
 func peakMiBOfExporting(b *testing.B, count int) float64 {
 	b.StopTimer()
 	recorded := trialtest.Write(b, "p01", func(yield func(trial.Event) bool) {
-		for i := 0; i < count && yield(trialtest.Action(trial.Seconds(i)/100, "say", `{"text":"hello"}`)); i++ {
+		for i := range count {
+			if !yield(trialtest.Action(trial.Seconds(i)/100, "say", `{"text":"hello"}`)) {
+				return
+			}
 		}
 	}, nil)
 	debug.FreeOSMemory()
