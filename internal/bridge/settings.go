@@ -88,7 +88,7 @@ func (s *Settings) declareRosbridge(flags *pflag.FlagSet) {
 	flags.Float64Var(&s.linger, "unregister-timeout", 10, "`seconds` that a publisher stays after unadvertise")
 	flags.Float64Var(&s.callTimeout, "default-call-service-timeout", 5, "`seconds` for a call that gives no timeout; 0 for ever")
 	flags.Float64Var(&s.messageGap, "delay-between-messages", 0, "`seconds` between two messages to a client")
-	flags.Float64Var(&s.pingInterval, "websocket-ping-interval", 0, "`seconds` between pings to clients that only listen; 0 for none")
+	flags.Float64Var(&s.pingInterval, "websocket-ping-interval", 0, "`seconds` between pings to observers, and with it clients that stay silent are dropped; 0 for neither")
 	flags.Float64Var(&s.pingTimeout, "websocket-ping-timeout", 30, "`seconds` without an answer to those before a client is dropped")
 	flags.Var(&s.Filter.Topics, "topics-glob", `the topics that clients may use, such as "['/cmd_vel', '/camera/*']"`)
 	flags.Var(&s.Filter.TopicsPub, "topics-pub-glob", "more topics that clients may publish on")
@@ -132,7 +132,7 @@ func (s *Settings) tuning() rosbridge.Tuning {
 	return rosbridge.Tuning{
 		FragmentSize: max(s.fragmentSize, 0), FragmentTimeout: fromSeconds(s.fragmentTimeout), Linger: fromSeconds(s.linger),
 		CallTimeout: fromSeconds(s.callTimeout), MessageGap: fromSeconds(s.messageGap),
-		PingInterval: fromSeconds(s.pingInterval), PingTimeout: fromSeconds(s.pingTimeout),
+		Compress: s.UseCompression, PingInterval: fromSeconds(s.pingInterval), PingTimeout: fromSeconds(s.pingTimeout),
 	}
 }
 

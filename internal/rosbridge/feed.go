@@ -1,7 +1,6 @@
 package rosbridge
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"sync"
@@ -14,9 +13,10 @@ import (
 // feed hands one subscription's messages to every stream that wants them.
 type feed struct {
 	feedKey
-	node         *ros.Node
-	lookout      *lookout
-	lastJSONSize atomic.Int64
+	node                 *ros.Node
+	lookout              *lookout
+	lastJSONSize         atomic.Int64
+	spareData, spareJSON spares
 
 	reviewing sync.Mutex
 	// subscription is nil while the topic has another type: ROS's tools refuse a topic that has two.
@@ -107,12 +107,16 @@ func (f *feed) Close() {
 }
 
 func (f *feed) onMessage(message ros.Message) {
-	received := &sample{feed: f, data: bytes.Clone(message.Data), received: time.Now()}
+	received := &sample{feed: f, data: append(f.spareData.take(len(message.Data)), message.Data...), received: time.Now()}
+	received.hold()
+	defer received.release()
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	received.direct = len(message.Data) <= directSampleSize && len(f.streams) <= directAudience
 	owed := false
 	if message.Latched && (f.followsPublishers() || f.profile.TransientLocal) {
 		owed = f.latched[message.Publisher].sample == nil
+		received.hold()
 		f.latched[message.Publisher] = latchedSample{received, message.Lifespan}
 	}
 	for _, to := range f.streams {

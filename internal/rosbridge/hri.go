@@ -22,6 +22,11 @@ func (s *session) track(key cancelKey, replies execution.Replies, start func(exe
 	if _, taken := s.cancels.LoadOrStore(key, cancel); taken {
 		return errors.New("id: this client already has a command with that id under way")
 	}
+	defer func() {
+		if panicked := *cancel == nil; panicked {
+			s.cancels.Delete(key)
+		}
+	}()
 	done := replies.Done
 	replies.Done = func(result outcome.Result) {
 		s.cancels.Delete(key)
@@ -84,7 +89,12 @@ func (s *session) cancel(r *request) error {
 
 // stopOp does not check its fields: a stop that is misspelled must still stop.
 func stopOp(stop func(*execution.Client, string, func(outcome.Result)), urgent bool) op {
-	return op{urgent: urgent, refuse: refuseWithResult, handle: func(s *session, r *request) error {
+	target := ""
+	if !urgent {
+		// Clearing is a command, which a later stop must be able to overtake and drop.
+		target = "robot"
+	}
+	return op{urgent: urgent, target: target, refuse: refuseWithResult, handle: func(s *session, r *request) error {
 		id := r.id
 		stop(s.client, r.get("robot").String(), func(result outcome.Result) { s.sendResult(id, result) })
 		return nil

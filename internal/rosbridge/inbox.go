@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/syncx"
 )
 
@@ -33,6 +34,7 @@ func (i *inbox) add(size int, work func()) bool {
 	ops, bytes := i.ops.Add(1), i.bytes.Add(int64(size))
 	added := ops <= maxQueuedOps && bytes <= maxQueuedBytes && i.queue.Do(func() {
 		defer done()
+		defer outcome.Recover(new(error))
 		i.handling.Lock()
 		defer i.handling.Unlock()
 		work()

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gorilla/websocket"
 	"github.com/prometheus/client_golang/prometheus"
 )
 
@@ -14,8 +15,12 @@ type outbox struct {
 	fragmentSize atomic.Int64
 	slowDrops    prometheus.Counter
 	wake         chan struct{}
+	direct       *directLine
 
-	mu         sync.Mutex
+	mu sync.Mutex
+	// writing is set while the writer has a job. rest is the end of a direct write, and must be its next.
+	writing    bool
+	rest       []byte
 	controls   controls
 	replies    fifo[[]byte]
 	replyBytes int
@@ -33,8 +38,9 @@ type controls struct {
 	pongData   string
 }
 
-// outgoing is the writer's next job: a reply, a topic's message, or neither when only controls are due.
+// outgoing is the writer's next job: the rest of a frame, a reply, a topic's message, or none when only controls are due.
 type outgoing struct {
+	rest   []byte
 	reply  []byte
 	sample *sample
 	as     rendering
@@ -43,7 +49,7 @@ type outgoing struct {
 func newOutbox(s *session) *outbox {
 	o := &outbox{
 		session: s, wake: make(chan struct{}, 1), throttled: make(map[*stream]struct{}),
-		slowDrops: s.Metrics.Drops.WithLabelValues("slow_client"),
+		direct: newDirectLine(s.socket.NetConn(), s.Tuning), slowDrops: s.Metrics.Drops.WithLabelValues("slow_client"),
 	}
 	o.fragmentSize.Store(int64(s.FragmentSize))
 	return o
@@ -71,12 +77,15 @@ func (o *outbox) feedback(text []byte) {
 }
 
 func (o *outbox) offer(text []byte, budget int) bool {
-	defer o.signal()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed || o.replyBytes > budget {
 		return o.closed
 	}
+	if o.isIdleLocked() && o.writeNowLocked(websocket.TextMessage, text) {
+		return true
+	}
+	o.signal()
 	o.replies.push(text)
 	o.replyBytes += cap(text)
 	return true
@@ -125,7 +134,11 @@ func (o *outbox) next() (outgoing, bool) {
 func (o *outbox) take() (job outgoing, found, closed bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	defer func() { o.writing = found || closed }()
 	switch {
+	case o.rest != nil:
+		job.rest, o.rest = o.rest, nil
+		return job, true, false
 	case o.controls != controls{}:
 		return job, true, false
 	case o.replies.len() > 0:

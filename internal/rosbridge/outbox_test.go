@@ -24,7 +24,7 @@ func TestAnUnthrottledQueueDropsABacklogButNotABurst(t *testing.T) {
 	for apart, want := range map[time.Duration][]byte{time.Millisecond: {0, 1, 2, 3}, time.Second: {0, 3}} {
 		s, start := &stream{outbox: idleOutbox(), pace: pace{queueLength: 1}}, time.Now()
 		for number := range byte(4) {
-			s.offer(&sample{data: []byte{number}, received: start.Add(time.Duration(number) * apart)}, number == 0)
+			s.offer(&sample{feed: &feed{}, data: []byte{number}, received: start.Add(time.Duration(number) * apart)}, number == 0)
 		}
 		if got := taken(s.outbox); !slices.Equal(got, want) {
 			t.Errorf("messages %v apart, the first of them latched: got %v, want %v", apart, got, want)
@@ -38,7 +38,7 @@ func TestThrottledQueuesShareTheByteBudget(t *testing.T) {
 		s := &stream{outbox: o, pace: pace{gap: time.Hour, queueLength: 1000}, notBefore: time.Now().Add(time.Hour)}
 		defer s.clear()
 		for range 100 {
-			s.offer(&sample{data: data}, false)
+			s.offer(&sample{feed: &feed{}, data: data}, false)
 		}
 	}
 	if o.topicBytes > topicBudget || o.topicBytes < topicBudget/2 {

@@ -8,11 +8,13 @@ import (
 	"image/png"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/fxamacker/cbor/v2"
+	"github.com/gorilla/websocket"
 
 	"hri_bridge/internal/cdr"
 )
@@ -29,7 +31,12 @@ const (
 
 var formats = map[string]format{"png": asPNG, "cbor": asCBOR, "cbor-raw": asRawCBOR}
 
-func (f format) isBinary() bool { return f >= asCBOR }
+func (f format) frameKind() int {
+	if f >= asCBOR {
+		return websocket.BinaryMessage
+	}
+	return websocket.TextMessage
+}
 
 // rendering is one way to send a sample. Each client sees the name that it used.
 type rendering struct {
@@ -42,6 +49,10 @@ type sample struct {
 	feed     *feed
 	data     []byte
 	received time.Time
+	// direct says that it is quick enough to write from the middleware's thread.
+	direct bool
+	// holders counts the queues and writers that may yet read its buffers.
+	holders atomic.Int32
 
 	mu     sync.Mutex
 	frames []*frame
@@ -52,6 +63,21 @@ type frame struct {
 	once  sync.Once
 	bytes []byte
 	err   error
+}
+
+func (s *sample) hold() { s.holders.Add(1) }
+
+// release gives the buffers back after the last holder. One that never releases only leaves them to the collector.
+func (s *sample) release() {
+	if s.holders.Add(-1) > 0 {
+		return
+	}
+	s.feed.spareData.give(s.data)
+	for _, f := range s.frames {
+		if f.as.format == asJSON && f.err == nil {
+			s.feed.spareJSON.give(f.bytes)
+		}
+	}
 }
 
 // cost is what the sample counts against a budget: itself, and an encoding that another client may attach.
@@ -93,7 +119,7 @@ func (s *sample) encode(as rendering) ([]byte, error) {
 		return append(cborEnvelope(as.topic, len(raw)), raw...), err
 	}
 	// Messages on a topic are much alike in size.
-	text := append(make(message, 0, max(int(s.feed.lastJSONSize.Load())*17/16, 128)), `{"op":"publish"`...)
+	text := append(message(s.feed.spareJSON.take(max(int(s.feed.lastJSONSize.Load())+1, 128))), `{"op":"publish"`...)
 	text, err := s.feed.plan.AppendJSON(text.text("topic", as.topic).key("msg"), s.data)
 	if err != nil {
 		return nil, err

@@ -65,6 +65,8 @@ type Tuning struct {
 	// Linger keeps a publisher after unadvertise.
 	Linger      time.Duration
 	CallTimeout time.Duration
+	// Compress says that connections may have agreed on permessage-deflate.
+	Compress bool
 	// MessageGap is the least time between two messages to a client.
 	MessageGap time.Duration
 	// A client that is pinged every PingInterval is dropped after PingTimeout of silence.

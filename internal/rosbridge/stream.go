@@ -58,6 +58,10 @@ func (s *stream) offer(next *sample, owed bool) {
 		}
 		s.notBefore = time.Now().Add(s.gap)
 	}
+	if next.direct && s.writeNowLocked(next) {
+		return
+	}
+	next.hold()
 	for s.isFullLocked(next) {
 		s.dropOldestUnowedLocked()
 	}
@@ -83,7 +87,7 @@ func (s *stream) dropOldestUnowedLocked() {
 	dropped := waiting[owed]
 	copy(waiting[1:], waiting[:owed])
 	waiting[0] = dropped
-	s.popLocked()
+	s.popLocked().release()
 	s.owed = owed
 }
 
@@ -137,7 +141,7 @@ func (s *stream) popLocked() *sample {
 
 func (s *stream) shedLocked(share int) {
 	for s.bytes > share && s.queue.len() > 1 {
-		s.popLocked()
+		s.popLocked().release()
 		s.outbox.slowDrops.Inc()
 	}
 }
@@ -147,7 +151,7 @@ func (s *stream) clear() {
 	s.outbox.mu.Lock()
 	defer s.outbox.mu.Unlock()
 	for s.queue.len() > 0 {
-		s.popLocked()
+		s.popLocked().release()
 	}
 	if s.stopTimerLocked() {
 		s.scheduled = false

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"hri_bridge/internal/access"
 )
 
 const (
@@ -12,6 +14,8 @@ const (
 	// is stopped at the first check after lapseTime of silence.
 	checkPeriod = 250 * time.Millisecond
 	lapseTime   = 1500 * time.Millisecond
+	// One that may yet send a command is checked too, so that a break in its link is known before that comes.
+	idleCheckPeriod = time.Second
 )
 
 // watchdog notices a client that has gone silent.
@@ -56,12 +60,14 @@ func (w *watchdog) start() {
 	})
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.timer = time.AfterFunc(checkPeriod, w.check); w.session.PingInterval == 0 {
+	if w.timer = time.AfterFunc(idleCheckPeriod, w.check); w.session.PingInterval == 0 && !w.mayCommand() {
 		w.timer.Stop()
 	}
 }
 
-// arm begins watching, at the first command. Clients that only listen cost nothing.
+func (w *watchdog) mayCommand() bool { return w.session.client.Caller().Role >= access.Wizard }
+
+// arm begins watching closely, at the first command.
 func (w *watchdog) arm() {
 	if w.armed.Load() || w.armed.Swap(true) {
 		return
@@ -83,22 +89,24 @@ func (w *watchdog) check() {
 	if w.stopped {
 		return
 	}
-	w.timer.Reset(checkPeriod)
+	if w.timer.Reset(idleCheckPeriod); w.armed.Load() {
+		w.timer.Reset(checkPeriod)
+	}
 	s, now, heard := w.session, w.now(), time.Duration(w.heard.Load())
-	if w.armed.Load() || now-w.pinged >= s.PingInterval {
+	if w.mayCommand() || now-w.pinged >= s.PingInterval {
 		w.pinged = now
 		s.outbox.ping()
 	}
 	if s.PingInterval > 0 && s.PingTimeout > 0 && now-heard > s.PingInterval+s.PingTimeout {
 		s.end(pingsUnanswered)
 	}
-	if !w.armed.Load() || now-heard <= lapseTime {
+	if now-heard <= lapseTime {
 		return
 	}
 	if w.ponged && isRetransmitting(s.socket.NetConn()) {
 		w.cut.Store(true)
 	}
-	if w.lapsed < heard {
+	if w.armed.Load() && w.lapsed < heard {
 		w.lapsed = now
 		s.client.Lapse(lapseTime)
 	}

@@ -47,11 +47,15 @@ type writer struct {
 
 func (w *writer) do(job outgoing) error {
 	switch {
+	case job.rest != nil:
+		_, err := w.socket.NetConn().Write(job.rest)
+		return err
 	case job.reply != nil:
 		return w.sendJSON(job.reply)
 	case job.sample == nil:
 		return w.sendControls()
 	}
+	defer job.sample.release()
 	frame, err := job.sample.render(job.as)
 	if err != nil {
 		w.Metrics.Drops.WithLabelValues("bad_sample").Inc()
@@ -61,7 +65,7 @@ func (w *writer) do(job outgoing) error {
 		}
 		return nil
 	}
-	if job.as.format.isBinary() {
+	if job.as.format.frameKind() == websocket.BinaryMessage {
 		return w.send(websocket.BinaryMessage, frame)
 	}
 	return w.sendJSON(frame)
