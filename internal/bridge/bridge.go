@@ -60,7 +60,7 @@ func Start(settings *Settings) (*Bridge, error) {
 	b := &Bridge{Settings: settings, Metrics: metrics.New(), failed: make(chan error, 1)}
 	for _, step := range []func() error{
 		b.readROSArguments, settings.check, b.loadTypes, b.loadAccess, b.loadProfiles, b.loadStudies, b.listen,
-		b.startNode, b.startCore, b.startNodeServices, b.startRosapi,
+		b.startNode, b.startCore, b.showUsage, b.startNodeServices, b.startRosapi,
 		b.startTrials, b.startProfiles, b.startApps, b.startInteractions, b.startDoctor, b.startConsole, b.watchStudies,
 	} {
 		if err := step(); err != nil {
