@@ -18,6 +18,8 @@ type behaviour struct {
 	reads, drives bool
 	// alsoReads is the defaultTopics key of a sensor that it cannot do without.
 	alsoReads string
+	// mayRead are the keys of those that it reads only at times.
+	mayRead []string
 }
 
 const (
@@ -37,8 +39,8 @@ var behaviours = map[string]behaviour{
 	sonarTransform:        {reads: true, command: readSonar},
 	"captureAndSaveImage": {reads: true, command: captureImage},
 	"collectLaserScan":    {reads: true, command: collectScans},
-	"extractRobotState":   {reads: true, command: robotState},
-	"transformToRotation": {drives: true, command: rotate},
+	"extractRobotState":   {reads: true, command: robotState, mayRead: []string{"scan", "imu"}},
+	"transformToRotation": {drives: true, command: rotate, mayRead: []string{"odom"}},
 	"wallFollowing":       {drives: true, command: followWall, alsoReads: "scan"},
 }
 

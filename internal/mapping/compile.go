@@ -57,7 +57,7 @@ func (c *compiler) fail(at diag.Position, err error) {
 
 func (c *compiler) compile() {
 	if c.Form == plugin.SSH {
-		c.Unavailable = "it runs over ssh, and no ssh target is configured for this robot"
+		c.compileShell()
 		return
 	}
 	c.checkName()

@@ -1,7 +1,6 @@
 package mapping
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +29,9 @@ type Mapping struct {
 	// payload makes the message of an action that sends one, and behaviour the command of any other.
 	payload   payloadFunc
 	behaviour behaviour
+	// shell makes the command of an ssh action, which runs on sshTarget.
+	shell     *shellTemplate
+	sshTarget string
 }
 
 type payloadFunc func(context.Context, plugin.Values) (any, error)
@@ -38,13 +40,13 @@ type payloadFunc func(context.Context, plugin.Values) (any, error)
 type Bound struct {
 	*Mapping
 	Values plugin.Values
-	// Name is the topic, service or action, absolute. An ssh action has none.
+	// Name is the topic, service or action, absolute. An ssh action's is its target.
 	Name string
 }
 
 // Bind validates a request's parameters. It is quick: it runs no script.
 func (m *Mapping) Bind(parameters []byte) (*Bound, error) {
-	if len(m.Errors) > 0 || m.Unavailable != "" && m.Form != plugin.SSH {
+	if m.Unavailable != "" {
 		return nil, errors.New(m.Unavailable)
 	}
 	values, err := m.Parameters.Bind(parameters)
@@ -52,7 +54,7 @@ func (m *Mapping) Bind(parameters []byte) (*Bound, error) {
 		return nil, err
 	}
 	if m.Form == plugin.SSH {
-		return &Bound{Mapping: m, Values: values}, nil
+		return &Bound{m, values, m.sshTarget}, nil
 	}
 	name, err := m.nameFor(values)
 	return &Bound{m, values, name}, err
@@ -89,7 +91,7 @@ func errMissing(parameter string) error { return fmt.Errorf("%s: this action nee
 // Command works out what to do. It may run the plugin's scripts; their failures are ScriptErrors.
 func (b *Bound) Command(ctx context.Context) (Command, error) {
 	if b.Form == plugin.SSH {
-		return nil, errors.New(cmp.Or(b.Unavailable, "an ssh action has no ROS command"))
+		return b.shell.command(ctx, b.Values)
 	}
 	if b.behaviour.command != nil {
 		return b.behaviour.command(b)
@@ -164,6 +166,9 @@ var ErrOpenName = errors.New("its name depends on a parameter")
 
 // Needs lists what the action needs, for every listed value of the parameters in its name.
 func (m *Mapping) Needs() ([]Need, error) {
+	if m.Form == plugin.SSH {
+		return nil, nil
+	}
 	choices := []plugin.Values{{}}
 	for _, match := range placeholder.FindAllStringSubmatch(m.Target.Text(), -1) {
 		if choices = m.choose(choices, match[1]); len(choices) == 0 {

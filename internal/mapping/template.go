@@ -146,24 +146,39 @@ func (t *template) constantPart() any {
 // fill makes the payload. Values are only ever data: they are put in place
 // after the template has been parsed, and reach expressions as variables.
 func (t *template) fill(ctx context.Context, values plugin.Values) (any, error) {
-	var results []json.RawMessage
-	if len(t.expressions) > 0 {
-		var err error
-		if results, err = sandbox.Evaluate(ctx, t.expressions, t.parameters, marshal(object(values))); err != nil {
-			return nil, blame(ctx, err)
-		}
+	results, err := t.evaluate(ctx, values)
+	if err != nil {
+		return nil, err
 	}
 	return mapTexts(t.value, func(text *text) (any, error) { return text.fill(values, results) })
+}
+
+func (t *template) evaluate(ctx context.Context, values plugin.Values) ([]json.RawMessage, error) {
+	if len(t.expressions) == 0 {
+		return nil, nil
+	}
+	results, err := sandbox.Evaluate(ctx, t.expressions, t.parameters, marshal(object(values)))
+	if err != nil {
+		return nil, blame(ctx, err)
+	}
+	return results, nil
+}
+
+func (h hole) value(values plugin.Values, results []json.RawMessage) (any, error) {
+	if h.expression != noExpression {
+		return unmarshal(results[h.expression]), nil
+	} else if values[h.source] == nil {
+		return nil, errMissing(h.source)
+	}
+	return values[h.source], nil
 }
 
 func (t *text) fill(values plugin.Values, results []json.RawMessage) (any, error) {
 	var filled strings.Builder
 	for i, hole := range t.holes {
-		value := values[hole.source]
-		if hole.expression != noExpression {
-			value = unmarshal(results[hole.expression])
-		} else if value == nil {
-			return nil, errMissing(hole.source)
+		value, err := hole.value(values, results)
+		if err != nil {
+			return nil, err
 		}
 		if alone := len(t.holes) == 1 && t.literals[1] == ""; alone && t.literals[0] == "" {
 			return value, nil

@@ -71,13 +71,9 @@ func (l *Loader) File(path string) (*Study, diag.List) {
 
 // LooksLikeStudy tells a study from other documents, even when it is broken.
 func LooksLikeStudy(root *document.Node) bool {
-	for _, robot := range root.Get("robots").Members {
-		if robot.Get("plugin") != nil {
-			return true
-		}
-	}
-	return root.Get("remappings") != nil && root.Get("name") != nil && root.Get("compatibility") == nil && root.Get("launch") == nil ||
-		root.Get("plugins") != nil && !root.Get("plugins").IsObject() && root.Get("apiVersion") == nil && (root.Get("name") != nil || root.Get("robots") != nil)
+	has := func(key string) bool { return root.Get(key) != nil }
+	return root.Get("robots").IsObject() ||
+		has("name") && slices.ContainsFunc([]string{"robots", "plugins", "remappings", "plain_publishing", "interactions", "record"}, has)
 }
 
 // reading is a study being put together. It passes over values of the wrong type, which the schema reports.

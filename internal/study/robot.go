@@ -37,6 +37,9 @@ func (r *reading) readRobot(name string, node *document.Node) bool {
 		return false
 	}
 	for _, action := range r.readActions(robot.Plugin, node.Get("actions")) {
+		if robot.SSH != nil {
+			action = action.On(robot.SSH.String())
+		}
 		robot.Actions = append(robot.Actions, action)
 	}
 	r.add(robot)

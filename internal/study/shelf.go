@@ -46,15 +46,15 @@ func Open(loader *Loader, files []string) (*Shelf, diag.List) {
 		s.current, s.problems = s.load()
 		s.latest, s.loaded, problems = s.current, time.Now(), append(problems, s.problems...)
 		for _, earlier := range shelf.slots[:i] {
-			problems = append(problems, s.current.Clash(earlier.current)...)
+			problems = append(problems, s.current.clash(earlier.current)...)
 		}
 	}
 	shelf.publish()
 	return shelf, problems
 }
 
-// Clash reports why two studies cannot be served together.
-func (s *Study) Clash(other *Study) (problems diag.List) {
+// clash reports why two studies cannot be served together.
+func (s *Study) clash(other *Study) (problems diag.List) {
 	if s.Name != "" && s.Name == other.Name {
 		problems.Errorf(s.file.At("name"), "the study at %s is also named %q", other.file.At("name"), s.Name)
 	}
