@@ -34,6 +34,15 @@ func ParseRole(name string) (Role, error) {
 	return Observer, fmt.Errorf("want observer, wizard or admin, got %.40q", name)
 }
 
+// Set makes a Role a flag's value.
+func (r *Role) Set(name string) (err error) {
+	*r, err = ParseRole(name)
+	return err
+}
+
+// Type names it in a command's help.
+func (*Role) Type() string { return "role" }
+
 // Caller is whoever a request came from.
 type Caller struct {
 	// Name is how logs and trials know the caller. It never holds a secret.

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 
 	"github.com/gorilla/websocket"
+	"go.uber.org/zap"
 
 	"hri_bridge/internal/access"
 	"hri_bridge/internal/outcome"
@@ -21,6 +22,7 @@ type Handler func(w http.ResponseWriter, r *http.Request, caller access.Caller) 
 
 // Handle adds a route, in net/http's pattern syntax, for callers with at least a role.
 func (s *Server) Handle(pattern string, needs access.Role, handle Handler) {
+	s.patterns = append(s.patterns, pattern)
 	s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		if err := s.answer(w, r, needs, handle); err != nil {
 			WriteProblem(w, err)
@@ -41,23 +43,59 @@ func (s *Server) HandleJSON(pattern string, needs access.Role, handle func(*http
 
 // HandlePublic adds a route that needs no token, and so must reveal nothing.
 func (s *Server) HandlePublic(pattern string, handler http.Handler) {
+	s.patterns = append(s.patterns, pattern)
 	s.routes.Handle(pattern, handler)
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, needs access.Role, handle Handler) (err error) {
 	defer outcome.Recover(&err)
 	caller, err := s.conf.Gate.Admit(r)
-	if err == nil {
-		err = caller.Require(needs, r.Method+" "+r.URL.Path)
-	}
 	if err != nil {
+		s.logRefusal(r, err)
+		return err
+	}
+	if err := caller.Require(needs, r.Method+" "+r.URL.Path); err != nil {
 		return err
 	}
 	return handle(w, r, caller)
 }
 
+// logRefusal is all that the author of a page has: a browser does not say why its websocket was refused.
+func (s *Server) logRefusal(r *http.Request, cause error) {
+	s.refusals.Warn("a request was refused", zap.String("from", r.RemoteAddr), zap.Error(cause))
+}
+
+// shareWith lets a page that the gate has passed read the answer, and reports whether it only asked if it may.
+func shareWith(w http.ResponseWriter, r *http.Request) (answered bool) {
+	w.Header().Add("Vary", "Origin")
+	origin := r.Header.Get("Origin")
+	if origin == "" {
+		return false
+	}
+	w.Header().Set("Access-Control-Allow-Origin", origin)
+	if r.Method != http.MethodOptions || r.Header.Get("Access-Control-Request-Method") == "" {
+		return false
+	}
+	w.Header().Set("Access-Control-Allow-Methods", "GET, POST")
+	w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+	w.Header().Set("Access-Control-Max-Age", "600")
+	w.WriteHeader(http.StatusNoContent)
+	return true
+}
+
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	// The console's address may hold a token, and its buttons must not lie under another page's.
+	w.Header().Set("Referrer-Policy", "same-origin")
+	w.Header().Set("X-Frame-Options", "SAMEORIGIN")
+	if err := s.conf.Gate.screen(r); err != nil {
+		s.logRefusal(r, err)
+		WriteProblem(w, err)
+		return
+	}
+	if shareWith(w, r) {
+		return
+	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodySize)
 	if websocket.IsWebSocketUpgrade(r) {
 		if err := s.answer(w, r, access.Observer, s.upgrade); err != nil {

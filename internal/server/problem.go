@@ -39,5 +39,8 @@ func WriteProblem(w http.ResponseWriter, err error) {
 		status := cmp.Or(statusByCode[cause.Code], http.StatusBadRequest)
 		problem = &Problem{http.StatusText(status), status, cause.Message, cause.Code}
 	}
+	if problem.Status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
 	_ = writeJSON(w, problem.Status, "application/problem+json", problem) // Its fields always marshal.
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"hri_bridge/internal/access"
 	"hri_bridge/internal/execution"
@@ -15,6 +16,12 @@ func (s *Server) addRoutes() {
 	s.HandlePublic("GET /healthz", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_ = writeJSON(w, http.StatusOK, "application/json", map[string]string{"status": "ok"}) // It always marshals.
 	}))
+	s.HandleJSON("GET /api/v1/me", access.Observer, func(_ *http.Request, caller access.Caller) (any, error) {
+		return map[string]string{"name": caller.Name, "role": caller.Role.String()}, nil
+	})
+	s.HandleJSON("GET /api/v1/routes", access.Observer, func(*http.Request, access.Caller) (any, error) {
+		return map[string][]string{"routes": slices.Sorted(slices.Values(s.patterns))}, nil
+	})
 	scrape := s.conf.Metrics.Handler()
 	s.Handle("GET /metrics", access.Observer, func(w http.ResponseWriter, r *http.Request, _ access.Caller) error {
 		scrape.ServeHTTP(w, r)

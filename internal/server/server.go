@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"hri_bridge/internal/execution"
 	"hri_bridge/internal/metrics"
@@ -24,6 +25,8 @@ const (
 	headerTime = 10 * time.Second
 	idleTime   = 2 * time.Minute
 	closeTime  = 300 * time.Millisecond
+
+	refusalsPerMinute = 30
 )
 
 // Conf configures a Server.
@@ -42,10 +45,13 @@ type Conf struct {
 
 // Server serves the routes that are added to it.
 type Server struct {
-	conf    Conf
-	routes  *http.ServeMux
-	http    *http.Server
-	sockets chan struct{}
+	conf     Conf
+	routes   *http.ServeMux
+	patterns []string
+	http     *http.Server
+	sockets  chan struct{}
+	// refusals is the log, thinned so that a page that keeps trying cannot fill it.
+	refusals *zap.Logger
 }
 
 // Listen opens the port, with TLS if both files are given.
@@ -74,6 +80,9 @@ func Listen(address string, port int, certFile, keyFile string) (net.Listener, e
 func New(conf Conf) *Server {
 	s := &Server{conf: conf, routes: http.NewServeMux(), sockets: make(chan struct{}, conf.MaxClients)}
 	s.http = &http.Server{Handler: s, ReadHeaderTimeout: headerTime, IdleTimeout: idleTime, ErrorLog: zap.NewStdLog(conf.Log)}
+	s.refusals = conf.Log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core {
+		return zapcore.NewSamplerWithOptions(core, time.Minute, refusalsPerMinute, 0)
+	}))
 	s.addRoutes()
 	return s
 }
