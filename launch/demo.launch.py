@@ -1,7 +1,7 @@
 """Starts the bridge with the examples and the rehearsal robot, on a ROS domain of their own."""
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument
+from launch.launch_description import LaunchDescription
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 

@@ -38,7 +38,8 @@
   <arg name="send_action_goals_in_new_thread" default="true"/>
   <arg name="retry_startup_delay" default="5.0"/>
 
-  <node pkg="hri_bridge" exec="hri_bridge" name="hri_bridge" namespace="$(var namespace)" respawn="$(var respawn)" output="screen">
+  <node pkg="hri_bridge" exec="hri_bridge" name="hri_bridge" namespace="$(var namespace)" output="screen"
+        respawn="$(var respawn)" respawn_delay="1.0">
     <param name="address" value="$(var address)"/>
     <param name="tokens" value="$(var tokens)"/>
     <param name="allow_anonymous" value="$(var allow_anonymous)"/>
