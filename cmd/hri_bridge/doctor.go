@@ -25,7 +25,7 @@ func init() {
 	command := &cobra.Command{
 		Use:   "doctor [ROBOT] [--ros-args ...]",
 		Short: "Say whether each action can reach its robot, and if not, why",
-		Long: "Check each action against the live ROS graph, and print the cause and the fix of whatever is not ready. Nothing is sent.\n" +
+		Long: "Check each action against the live ROS graph, and print the cause and the fix of whatever is not ready. No command is sent.\n" +
 			"Given files, as serve would be, it joins the graph itself. Otherwise it asks a running bridge; with --url, --study is a name.",
 		Example: "  hri_bridge doctor --study greeting.yaml\n  hri_bridge doctor --url ws://robot.local:9090 --study greeting",
 		Args:    cobra.MaximumNArgs(1),
@@ -66,7 +66,7 @@ func consult(ctx context.Context, settings *bridge.Settings, flags *pflag.FlagSe
 		return report, bridge.Usage(errors.New("a bridge at --url has its own files and ROS arguments; name one --study at most"))
 	}
 	remote.Study = strings.Join(studies, "")
-	err = remote.Get(ctx, "/api/v1/readiness?robot="+url.QueryEscape(robot), &report)
+	err = remote.Get(ctx, "/api/v1/readiness?ssh=true&robot="+url.QueryEscape(robot), &report)
 	return report, err
 }
 

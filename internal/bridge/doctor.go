@@ -20,14 +20,14 @@ func (b *Bridge) startDoctor() error {
 		if err != nil {
 			return nil, err
 		}
-		return b.examine(r.Context(), []*study.Study{current}, r.URL.Query().Get("robot"))
+		query := r.URL.Query()
+		return b.doctor(query.Get("ssh") == "true").Examine(r.Context(), []*study.Study{current}, query.Get("robot"))
 	})
 	return nil
 }
 
-func (b *Bridge) examine(ctx context.Context, studies []*study.Study, robot string) (doctor.Report, error) {
-	checker := readiness.Checker{Node: b.Node, Types: b.Types}
-	return doctor.Doctor{Checker: checker, Scope: b.scope, Latch: b.Latch}.Examine(ctx, studies, robot)
+func (b *Bridge) doctor(logsIn bool) doctor.Doctor {
+	return doctor.Doctor{Checker: readiness.Checker{Node: b.Node, Types: b.Types}, Scope: b.scope, Latch: b.Latch, LogsIn: logsIn}
 }
 
 // Examine reports on what a bridge with these settings would find, for one robot
@@ -40,7 +40,7 @@ func Examine(ctx context.Context, settings *Settings, robot string) (doctor.Repo
 			return doctor.Report{}, err
 		}
 	}
-	return b.examine(ctx, b.Catalog().All(), robot)
+	return b.doctor(true).Examine(ctx, b.Catalog().All(), robot)
 }
 
 func (b *Bridge) startOnlooker() (err error) {

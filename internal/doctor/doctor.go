@@ -1,5 +1,5 @@
 // Package doctor answers "why doesn't the robot move?" for every action of a
-// study, from the live graph. It only looks: nothing is sent to a robot.
+// study, from the live graph. It only looks: no command is sent to a robot.
 package doctor
 
 import (
@@ -8,15 +8,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/plugin"
 	"hri_bridge/internal/readiness"
+	"hri_bridge/internal/remote"
 	"hri_bridge/internal/ros/names"
 	"hri_bridge/internal/safety"
 	"hri_bridge/internal/study"
 )
+
+const loginTime = 5 * time.Second
 
 // Doctor examines one node's graph.
 type Doctor struct {
@@ -24,6 +29,8 @@ type Doctor struct {
 	// Scope is the bridge's, which resolves names.
 	Scope names.Scope
 	Latch *safety.Latch
+	// LogsIn tries each robot's ssh account. It is off for a caller that asks every few seconds.
+	LogsIn bool
 }
 
 // Examine reports on the robots of some studies, or on those with one name.
@@ -47,13 +54,8 @@ func (d Doctor) Examine(ctx context.Context, studies []*study.Study, only string
 			robots = []*study.Robot{robot}
 		}
 		for _, robot := range robots {
-			examined := Robot{Name: robot.Name, Study: current.Name, Actions: []Action{}}
-			for _, action := range robot.Actions {
-				found := d.examineAction(current, robot, action)
-				found.Ready = len(found.Problems) == 0
-				report.Ready = report.Ready && found.Ready
-				examined.Actions = append(examined.Actions, found)
-			}
+			examined := d.examineRobot(ctx, current, robot)
+			report.Ready = report.Ready && !slices.ContainsFunc(examined.Actions, func(action Action) bool { return !action.Ready })
 			report.Robots = append(report.Robots, examined)
 		}
 	}
@@ -64,7 +66,18 @@ func (d Doctor) Examine(ctx context.Context, studies []*study.Study, only string
 	return report, ctx.Err()
 }
 
-func (d Doctor) examineAction(current *study.Study, robot *study.Robot, action *mapping.Mapping) Action {
+func (d Doctor) examineRobot(ctx context.Context, current *study.Study, robot *study.Robot) Robot {
+	examined := Robot{Name: robot.Name, Study: current.Name, Actions: []Action{}}
+	login := sync.OnceValue(func() *readiness.Problem { return logIn(ctx, robot.SSH) })
+	for _, action := range robot.Actions {
+		found := d.examineAction(current, robot, action, login)
+		found.Ready = len(found.Problems) == 0
+		examined.Actions = append(examined.Actions, found)
+	}
+	return examined
+}
+
+func (d Doctor) examineAction(current *study.Study, robot *study.Robot, action *mapping.Mapping, login func() *readiness.Problem) Action {
 	found := Action{ID: action.ID, Problems: []readiness.Problem{}}
 	if action.Unavailable != "" {
 		found.add(unavailable(action))
@@ -72,6 +85,9 @@ func (d Doctor) examineAction(current *study.Study, robot *study.Robot, action *
 	}
 	needs, err := action.Needs()
 	switch {
+	case action.Form == plugin.SSH && d.LogsIn:
+		needs = nil
+		found.add(login())
 	case action.Form == plugin.SSH:
 		needs, found.Notes = nil, []string{"not checked: it runs over ssh"}
 	case errors.Is(err, mapping.ErrOpenName):
@@ -94,6 +110,20 @@ func (d Doctor) examineAction(current *study.Study, robot *study.Robot, action *
 		found.Notes = append(found.Notes, d.surprises(want)...)
 	}
 	return found
+}
+
+func logIn(ctx context.Context, account *remote.Target) *readiness.Problem {
+	ctx, cancel := context.WithTimeout(ctx, loginTime)
+	defer cancel()
+	connection, err := account.Dial(ctx)
+	switch {
+	case err == nil:
+		connection.Close()
+		return nil
+	case errors.Is(err, remote.ErrUnreachable) || ctx.Err() != nil:
+		return &readiness.Problem{Code: outcome.NoServer, Cause: err.Error(), Fix: "start the robot, or correct the ssh host and port in the study"}
+	}
+	return &readiness.Problem{Code: outcome.Unavailable, Cause: err.Error(), Fix: "correct the ssh user, key or known_hosts in the study"}
 }
 
 func unavailable(action *mapping.Mapping) *readiness.Problem {

@@ -1,14 +1,20 @@
 package e2e
 
 import (
+	"crypto/ed25519"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
 
 	"hri_bridge/internal/qos"
 	"hri_bridge/internal/ros/rostest"
@@ -122,4 +128,53 @@ func TestTheDoctorNeverCallsNothingReady(t *testing.T) {
 	bridge.Run("doctor", "nobody").Want(t, 1, `there is no robot "nobody"`)
 	bridge.Run("doctor", "--plugins", "x").Want(t, 2, "has its own files")
 	harness.Run(t, "doctor", "--plugins", "/no/such.json").Want(t, 1, "/no/such.json")
+}
+
+// startDoctorSSH admits the password "right", and fails the test if it is asked to run anything.
+func startDoctorSSH(t *testing.T) (listener net.Listener, knownHost string) {
+	key := harness.Must(ssh.NewSignerFromKey(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))))
+	conf := &ssh.ServerConfig{PasswordCallback: func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
+		if string(password) != "right" {
+			return nil, errors.New("wrong password")
+		}
+		return nil, nil
+	}}
+	conf.AddHostKey(key)
+	listener = harness.Must(net.Listen("tcp", "127.0.0.1:0"))
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if _, channels, _, err := ssh.NewServerConn(client, conf); err == nil && <-channels != nil {
+				t.Error("the doctor opened an ssh session")
+			}
+			client.Close()
+		}
+	})
+	t.Cleanup(func() { listener.Close(); serving.Wait() })
+	return listener, knownhosts.Line([]string{listener.Addr().String()}, key.PublicKey())
+}
+
+func TestTheDoctorFollowsAStudysNamesAndTriesItsSSHAccount(t *testing.T) {
+	t.Parallel()
+	listener, knownHost := startDoctorSSH(t)
+	plugin := doctorPlugin(t, "say", doctorTopic("/speech", "std_msgs/msg/String"), "wake", `"payloadMapping":{"type":"ssh","sshCommand":"true"}`)
+	study := testkit.WriteFiles(t, map[string]string{"known_hosts": knownHost, "study.yaml": fmt.Sprintf(`
+name: pilot
+plugins: [%q]
+robots:
+  guide:
+    plugin: patient
+    namespace: /lab2
+    ssh: {host: 127.0.0.1, port: %d, user: nao, password_env: NAO_PASSWORD, known_hosts: known_hosts}
+`, plugin, listener.Addr().(*net.TCPAddr).Port)}) + "/study.yaml"
+	bridge := harness.Conf{Env: []string{"NAO_PASSWORD=right"}}.Start(t, "--study", study)
+	harness.NewRobot(t, bridge.Domain).Listen("/lab2/speech", "std_msgs/msg/String")
+	testkit.Eventually(t, "all is ready", func() bool { return bridge.Run("doctor", "--study", "pilot").Status == 0 })
+	harness.WantText(t, bridge.Request(http.MethodGet, "/api/v1/readiness?study=pilot", "").Body, "not checked: it runs over ssh")
+
+	alone := harness.Command(t, "doctor", "--study", study)
+	alone.Env = append(alone.Env, "NAO_PASSWORD=wrong", "ROS_DOMAIN_ID="+strconv.Itoa(bridge.Domain))
+	harness.Finish(t, alone).Want(t, 1, "pilot/guide", "correct the ssh user", "1 of 2 actions are ready")
+	listener.Close()
+	bridge.Run("doctor").Want(t, 1, "cannot reach", "correct the ssh host")
 }
