@@ -87,7 +87,12 @@ func clientLimits() map[string]func(greedy) {
 		"parameters' nesting": sending(1, execute+`"say","parameters":{"text":`+nested(100)+`}}`, "hri_result", "64"),
 		"retries":             sending(1, execute+`"say","retries":101}`, "hri_result", "0 to 100"),
 		"timeout":             sending(1, execute+`"say","timeout_ms":1e12}`, "hri_result", "0 to 86400000"),
-		"script time":         sending(1, execute+`"spin_for_ever"}`, "hri_result", "1s"),
+		"trial name":          sending(1, `{"op":"hri_trial_start","trial":"%d`+megabyte+`"}`, "hri_result", "128"),
+		"mark": func(g greedy) {
+			harness.Want(g.t, g.Ask("hri_trial_start", `"trial":"one"`), "status", "succeeded")
+			sending(1, `{"op":"hri_trial_mark","label":"%d","data":"`+strings.Repeat(megabyte, 60)+`"}`, "hri_result", "limit")(g)
+		},
+		"script time": sending(1, execute+`"spin_for_ever"}`, "hri_result", "1s"),
 	}
 }
 
@@ -153,7 +158,7 @@ func TestEachLimitOnAFileRefusesQuicklyUnderAMemoryCap(t *testing.T) {
 	files := []file{
 		{"deep.json", `{"robotId":` + nested(1_000_000) + `}`, "depth"},
 		{"deep.yaml", "robots: " + nested(1_000_000), "depth"},
-		{"past_the_limit.json", `{"robotId":` + nested(64) + `}`, "64"},
+		{"past_the_limit.json", `{"robotId":` + nested(100) + `}`, "64"},
 		{"aliases.yaml", laughs, "alias"},
 		{"transforms.js", strings.Repeat(";", mebibyte), "256 KiB"},
 		{"pkg/msg/Long.msg", "uint8[99999999999] data", "1073741824"},

@@ -55,9 +55,9 @@ func (s session) recover(greeting string) time.Duration {
 	return time.Since(began).Round(time.Millisecond)
 }
 
-// work sends commands of each kind, and has the robot tell a count, for the length of a fault.
-func (s session) work() (commands []int, told int) {
-	for end := time.Now().Add(faultTime); time.Now().Before(end); time.Sleep(commandGap) {
+// work sends commands of each kind, and has the robot tell a count, for a time.
+func (s session) work(length time.Duration) (commands []int, told int) {
+	for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(commandGap) {
 		commands = append(commands, s.SendEach()...)
 		s.robot.Tell(strconv.Itoa(told))
 		told++
@@ -92,6 +92,7 @@ func TestFaults(t *testing.T) {
 		"the websocket loses a fifth": loseWebsocketPackets,
 		"the websocket is cut":        cutWebsocket,
 		"a Fast DDS server is killed": killFastDDSServer,
+		"only one side's lease ends":  cutUntilOneSideForgets,
 	}
 	for _, middleware := range []ledger.Middleware{ledger.FastDDS, ledger.Cyclone} {
 		faults[string(middleware)+" loses a fifth"] = func(t *testing.T, own network) { loseDDSPackets(startSession(t, middleware), own) }
@@ -107,7 +108,7 @@ func TestFaults(t *testing.T) {
 
 func loseDDSPackets(s session, own network) {
 	mend := own.drop(ddsLink + aFifth)
-	commands, told := s.work()
+	commands, told := s.work(faultTime)
 	mend()
 	s.t.Logf("recovered in %v:%s", s.recover("after"), s.Audit(s.robot))
 	s.wantAllHeard(told)
@@ -119,7 +120,7 @@ func loseDDSPackets(s session, own network) {
 
 func cutDDS(s session, own network) {
 	mend := own.drop(ddsLink)
-	commands, _ := s.work()
+	commands, _ := s.work(faultTime)
 	s.Bar(commands...)
 	mend()
 	s.t.Logf("recovered in %v:%s", s.recover("after"), s.Audit(s.robot))
@@ -128,10 +129,22 @@ func cutDDS(s session, own network) {
 	}
 }
 
+// The bridge takes the robot for gone after 10 s, and the robot would wait 20 s for the bridge.
+func cutUntilOneSideForgets(t *testing.T, own network) {
+	s := startSession(t, ledger.Cyclone)
+	mend := own.drop(ddsLink)
+	commands, told := s.work(cycloneLease + 3*time.Second)
+	s.Bar(commands...)
+	mend()
+	t.Logf("recovered in %v:%s", s.recover("after"), s.Audit(s.robot))
+	// The robot's QoS has it resend everything to a subscriber that it still knows.
+	s.wantAllHeard(told)
+}
+
 func loseWebsocketPackets(t *testing.T, own network) {
 	s := startSession(t, ledger.FastDDS)
 	mend := own.drop(s.websocketLink(aFifth)...)
-	_, told := s.work()
+	_, told := s.work(faultTime)
 	mend()
 	t.Logf("recovered in %v:%s", s.recover("after"), s.Audit(s.robot))
 	s.wantAllHeard(told)
@@ -151,7 +164,7 @@ func cutWebsocket(t *testing.T, own network) {
 	if stopped > 2*time.Second {
 		t.Errorf("the robot drove on for %v", stopped)
 	}
-	commands, _ := s.work()
+	commands, _ := s.work(faultTime)
 	mend()
 	mended := time.Now()
 	harness.Want(t, s.bridge.Dial("").Execute("nod", "{}"), "error.code", "no_subscriber")
