@@ -110,19 +110,26 @@ func (w *Writer) unsettled(probing bool) (until time.Time, unprobed bool) {
 		if reader.listening {
 			continue
 		}
-		if !reader.reliable {
-			reader.waitUntil = w.participant.presumedKnownAt(guid.Prefix(), publicationsWriter, reader.matched)
-		} else if reader.waitUntil.IsZero() {
-			unprobed = true
-			if probing {
-				reader.waitUntil = time.Now().Add(w.answerTimeLocked())
+		known := w.participant.presumedKnownAt(guid.Prefix(), publicationsWriter, reader.matched)
+		if reader.reliable {
+			if reader.waitUntil.IsZero() {
+				if unprobed = true; probing {
+					reader.waitUntil = time.Now().Add(w.answerTimeLocked())
+				}
 			}
+			// A newcomer cannot answer before it has learned of this writer.
+			known = later(reader.waitUntil, known.Add(answerTimeAmongOthers))
 		}
-		if reader.waitUntil.After(until) {
-			until = reader.waitUntil
-		}
+		until = later(until, known)
 	}
 	return until, unprobed
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }
 
 func (w *Writer) answerTimeLocked() time.Duration {
