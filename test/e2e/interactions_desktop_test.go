@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bufio"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +24,7 @@ const desktopInteractions = `
 - {name: Absent, command: no-such-program}
 - {name: Twice, command: tool, group: A}
 - {name: Twice, command: tool, group: B}
-- {display_name: Paired, role: R, name: sleep 600, pairing: {rapp: lab/a}}
+- {display_name: Paired, role: R, name: sh -c 'echo started; exec sleep 600', pairing: {rapp: lab/a}}
 `
 
 // desk is a bridge, and a desktop whose ros2, tool and xdg-open write their arguments, one a line, to a file.
@@ -91,11 +94,17 @@ func TestAPairedProgramAndItsAppEndTogether(t *testing.T) {
 		func(client *exec.Cmd) { _ = client.Process.Signal(os.Interrupt) },
 	} {
 		client, ended := d.start(t, "", "--yes", "Paired"), make(chan error, 1)
-		client.Stdout = &strings.Builder{} // Wait then also waits for the program, which holds the pipe.
-		if err := client.Start(); err != nil {
-			t.Fatal(err)
+		output, err := client.StdoutPipe()
+		if err != nil || client.Start() != nil {
+			t.Fatal("the client did not start", err)
 		}
-		go func() { ended <- client.Wait() }()
+		if line, err := bufio.NewReader(output).ReadString('\n'); line != "started\n" {
+			t.Fatalf("got %q, %v", line, err)
+		}
+		go func() {
+			_, err := io.Copy(io.Discard, output) // The pipe ends only when the program has too.
+			ended <- errors.Join(err, client.Wait())
+		}()
 		awaitApp(t, d.Bridge, "lab/a", true)
 		end(client)
 		if err := testkit.Receive(t, "the client's end", ended); err != nil {
