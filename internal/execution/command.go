@@ -142,11 +142,14 @@ func (m *command) bindCall(call *profile.Call) (err error) {
 }
 
 func (m *command) carryOut() error {
-	if err := m.pressed.wait(m.ctx); err != nil || m.bound == nil {
+	if err := m.pressed.wait(m.ctx); err != nil {
 		return err
 	}
 	m.pressed.pass()
 	switch {
+	case m.bound == nil:
+		m.endPressedLease()
+		return nil
 	case m.lifetime == 0 || m.request.DryRun:
 	case mapping.IsVelocity(m.order.Control.Target.Type):
 		// A velocity's lease ends at the run's timeout.

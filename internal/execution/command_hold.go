@@ -5,6 +5,7 @@ import (
 
 	"hri_bridge/internal/outcome"
 	"hri_bridge/internal/profile"
+	"hri_bridge/internal/safety"
 )
 
 // trackHold sees to it that a held control is released: by this command, or
@@ -41,6 +42,15 @@ func (m *command) trackHold() {
 func (m *command) followPress(control *profile.Control) {
 	m.pressed = m.client.lanes.take(m.resolve(control.Target.Kind, control.Target.Name))
 	m.afterwards(m.pressed.pass)
+}
+
+// endPressedLease stops the robot if the button that has gone up, with no release of its own, was driving it.
+func (m *command) endPressedLease() {
+	if m.pressed != nil {
+		m.guard.Revoke(outcome.Errorf(outcome.Superseded, "its button went up"), func(lease *safety.Lease) bool {
+			return lease.Topic == m.pressed.name && driverOf(lease).client == m.client
+		})
+	}
 }
 
 // release runs on the bridge's own account, like a zero velocity, and no e-stop holds it back.

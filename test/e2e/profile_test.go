@@ -20,10 +20,11 @@ func profileFiles(t *testing.T, maxCommandMS int, moreCommands string) string {
 		"rover.json": fmt.Sprintf(`{"id": "lab.rover", "version": 1, "name": "Rover", "capabilities": ["camera"], "widgets": [{"type": "camera"}],
 			"mapping": {"driver": "sim", "say_topic": "/speech"}, "limits": {"max_speed": 0.5, "max_command_ms": %d, "heartbeat_ms": 1},
 			"commands": {"drive": {"axes": {"throttle": [-1, 1], "steer": [-1, 1]}}, "say": {}, "ptz": {"axes": {"zoom": [1, 4]}}, "point": {},
-				"display": {"modes": ["face"], "faces": ["happy"]}, "button": {"names": {"grip": {"label": "Grip", "hold": true}}},
+				"display": {"modes": ["face"], "faces": ["happy"]}, "button": {"names": {"grip": {"label": "Grip", "hold": true}, "creep": {"label": "Creep", "hold": true}}},
 				"actuator": {"names": {"lights": {"type": "rgb"}, "lamp": {"type": "bool"}}}}}`, maxCommandMS),
 		"plugin.json": `{"robotId": "rover", "name": "Rover", "version": "1.0.0", "actions": [
 			{"id": "stop", "ros2": {"messageType": "geometry_msgs/msg/Twist", "topic": "/cmd_vel"}},
+			{"id": "creep", "ros2": {"messageType": "geometry_msgs/msg/Twist", "topic": "/cmd_vel", "payloadMapping": {"type": "static", "payload": {"linear": {"x": 0.05}}}}},
 			{"id": "note", "parameterSchema": {"type": "object", "properties": {"what": {}}},
 			 "ros2": {"messageType": "std_msgs/msg/String", "topic": "/speech", "payloadMapping": {"type": "template", "payload": {"data": "got {{what}}"}}}}]}`,
 		"study.yaml": `
@@ -40,7 +41,7 @@ robots:
       point: {action: note, parameters: {what: $x}, scale: {what: 640}}
       display: {face: {action: note, parameters: {what: $face}}}
       actuator: {lights: {action: note, parameters: {what: $g}}}
-      button: {grip: {action: note, parameters: {what: $state}, release: {action: note, parameters: {what: released}}}}
+      button: {creep: creep, grip: {action: note, parameters: {what: $state}, release: {action: note, parameters: {what: released}}}}
       ` + moreCommands,
 	})
 }
@@ -89,6 +90,11 @@ func TestProfileCommandsOfEveryKindReachTheRobot(t *testing.T) {
 		harness.Want(t, lab.voice.Next(), "data", c[2])
 	}
 	harness.Want(t, lab.command("actuator", `{"name": "lamp", "value": true}`), "status", "rejected", "error.code", "unavailable")
+
+	harness.Want(t, lab.command("button", `{"name": "creep", "state": "down"}`), "status", "succeeded")
+	harness.Want(t, lab.wheels.Next(), "linear.x", "0.05")
+	harness.Want(t, lab.command("button", `{"name": "creep", "state": "up"}`), "status", "succeeded")
+	harness.Want(t, lab.wheels.Next(), "linear.x", "0")
 
 	driven := lab.Request(http.MethodPost, "/api/v1/command", `{"kind": "drive", "value": {"throttle": 1, "steer": 0.5}}`)
 	harness.Want(t, driven.JSON(), "status", "succeeded", "values.value.throttle", "0.5")

@@ -31,7 +31,8 @@ function follow(name, tab, empty) {
 function choiceRow({ display_name: name, description, icon_url: iconURL }, control, ...notes) {
   const icon = make("span", { className: "icon", ariaHidden: "true" }, [...name][0]);
   if (iconURL) picture(iconURL).then((src) => fill(icon, make("img", { src, alt: "" })), () => {}); // Its initial will do.
-  return make("li", { className: "choice" }, icon, make("div", {}, make("strong", {}, name), make("p", { className: "hint" }, description), ...notes), control);
+  return make("li", { className: "choice" }, make("div", { className: "row" }, icon, make("strong", {}, name), control),
+    make("p", { className: "hint" }, description), ...notes);
 }
 
 /**

@@ -69,14 +69,17 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
- * Spells a value on one line, for a glance.
+ * Spells a value on one line, for a glance. Of an object, only the simple members are spelled, if it has any.
  * @param {unknown} value
  * @returns {string}
  */
 export function brief(value) {
-  const spelled = JSON.stringify(value, (_, part) => (typeof part === "number" ? Number(part.toFixed(2)) : part)) ?? "";
-  const text = spelled.replace(/^\{|\}$/g, "").replace(/"(\w+)":/g, " $1 ").trim();
-  return text.length > 200 ? `${text.slice(0, 200)}…` : text;
+  if (typeof value === "number") return String(Number(value.toFixed(2)));
+  if (typeof value !== "object" || value === null) return String(value ?? "").slice(0, 200);
+  if (Array.isArray(value)) return value.slice(0, 8).map(brief).join(", ");
+  const members = Object.entries(value).filter(([, member]) => JSON.stringify(member) !== "{}");
+  const simple = members.filter(([, member]) => typeof member !== "object");
+  return (simple.length > 0 ? simple : members).slice(0, 8).map(([name, member]) => `${name.replaceAll("_", " ")} ${brief(member)}`).join(" · ");
 }
 
 /**

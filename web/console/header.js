@@ -1,6 +1,6 @@
 import { get, study } from "./api.js";
 import { derived } from "./cell.js";
-import { button, fill, find, isForRobot, make } from "./dom.js";
+import { button, fill, find, make } from "./dom.js";
 import { showOutcome } from "./outcomes.js";
 
 /** @import { Session } from "./session.js" */
@@ -23,10 +23,8 @@ function wireStops(session) {
   stop.onclick = (event) => event.detail === 0 && session.stop("halt");
   estop.onclick = () => session.stop("estop");
   addEventListener("keydown", (event) => {
-    const isFreeSpace = event.key === " " && isForRobot(event) && !(event.target instanceof Element && event.target.closest("button, summary"));
-    if (stop.disabled || (event.key !== "Escape" && !isFreeSpace)) return;
-    if (isFreeSpace) event.preventDefault();
-    if (!event.repeat) session.stop("halt");
+    // Not Space, which would press whichever button has the focus.
+    if (event.key === "Escape" && !event.repeat && !stop.disabled) session.stop("halt");
   }, { capture: true });
   session.me.watch(({ role }) => {
     stop.disabled = estop.disabled = role === "observer";

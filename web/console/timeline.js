@@ -24,7 +24,11 @@ export const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.flo
 function describe({ kind, op = "", action = "", label = "", client = "", parameters }) {
   switch (kind) {
     case "mark": return [label, ""];
-    case "command": return [titleOf(action || op.replace("hri_", "")), brief(op === "hri_command" ? parameters?.value : parameters)];
+    case "command": {
+      if (op !== "hri_command") return [titleOf(action || op.replace("hri_", "")), brief(parameters)];
+      const { name, ...value } = parameters?.value ?? {};
+      return [titleOf(String(name ?? action)), brief(value.text ?? value.value ?? value)];
+    }
     case "connect":
     case "disconnect": return [titleOf(kind), client];
     default: return [titleOf(kind), action];

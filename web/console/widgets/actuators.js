@@ -103,7 +103,8 @@ export function actuators(operator, { type, label = "", command }) {
     const spec = declared[name];
     if (spec.type === "number") return [];
     const parts = spec.type === "bool" ? onOff(operator, name) : spec.type === "rgb" ? light(operator, name, spec.count) : tone(operator, name, spec.hz);
-    return make("fieldset", { className: "row wrap", disabled: !operator.control("actuator", name)?.available }, make("span", { className: "hint" }, titleOf(name)), ...parts);
+    return make("fieldset", { className: "row wrap", disabled: !operator.control("actuator", name)?.available },
+      names.length > 1 && make("span", { className: "hint" }, titleOf(name)), ...parts);
   })];
 }
 

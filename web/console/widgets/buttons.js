@@ -20,8 +20,8 @@ export function buttons(operator) {
     let code = "";
     addEventListener("keydown", (event) => {
       const matches = event.key.toLowerCase() === key.toLowerCase() || event.code === key;
-      // The stop keys are never a robot's.
-      if (!matches || event.key === "Escape" || event.key === " " || event.repeat || !isForRobot(event) || !operator.may("button", name)) return;
+      // The stop key is never a robot's.
+      if (!matches || event.key === "Escape" || event.repeat || !isForRobot(event) || !operator.may("button", name)) return;
       event.preventDefault();
       code = event.code;
       press();

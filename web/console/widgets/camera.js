@@ -30,7 +30,7 @@ export function camera(operator) {
     /** @param {number} x @param {number} y */
     const point = (x, y) => operator.may("point") && Math.min(x, y) >= 0 && Math.max(x, y) <= 1 && operator.send("Point", "point", { x, y });
     Object.assign(canvas, { className: "pointable", tabIndex: 0 });
-    canvas.onkeydown = (event) => event.key === "Enter" && point(0.5, 0.5);
+    canvas.addEventListener("keydown", (event) => event.key === "Enter" && point(0.5, 0.5));
     canvas.onclick = ({ offsetX, offsetY }) => {
       // The picture keeps its shape inside the canvas's box.
       const scale = Math.min(canvas.clientWidth / canvas.width, canvas.clientHeight / canvas.height);

@@ -66,9 +66,8 @@ export function drive(operator, { label = "" }) {
   addEventListener("keydown", (event) => {
     // macOS sends no keyup while Command is down.
     if (event.metaKey) dropAll();
-    // Elsewhere the arrows scroll lists and move between tabs.
-    const mayUseArrows = event.target === document.body || event.target === stick.element;
-    if (!keys[event.code] || !isForRobot(event) || (event.code.startsWith("Arrow") && !mayUseArrows)) return;
+    const scrollsAList = event.code.startsWith("Arrow") && event.target instanceof Element && event.target.closest(".scroll");
+    if (!keys[event.code] || !isForRobot(event) || scrollsAList) return;
     event.preventDefault();
     // A key that was down through a stop repeats, and must be pressed afresh.
     if (!event.repeat) ask(event.code, keys[event.code]);
@@ -85,6 +84,6 @@ export function drive(operator, { label = "" }) {
   // A slider that kept the focus would take the driving keys.
   pace.onpointerup = () => stick.element.focus();
   paceText.textContent = `${pace.value}%`;
-  const legend = make("p", { className: "hint" }, ...[...(axes.y ? "QWEASD" : "WASD")].map((key) => make("kbd", {}, key)), " Hold to drive: keys, the pad or a gamepad.");
+  const legend = make("p", { className: "hint" }, ...[...(axes.y ? "QWEASD" : "WASD")].map((key) => make("kbd", {}, key)), make("br"), "Hold keys, the pad or a gamepad's stick.");
   return [make("div", { className: "beside" }, stick.element, make("div", {}, make("label", {}, make("span", { className: "row" }, "Speed", paceText), pace), legend))];
 }

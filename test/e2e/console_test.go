@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"hri_bridge/internal/testkit"
+	"hri_bridge/test/harness"
+)
+
+// playConsoleScene runs a script of test/browser in Chromium against a bridge.
+func playConsoleScene(t *testing.T, script string, bridge *harness.Bridge) {
+	t.Helper()
+	chromium, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.CommandContext(t.Context(), "node", testkit.Root("test", "browser", script), chromium, bridge.HTTP("/")).CombinedOutput()
+	if t.Logf("\n%s", output); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestConsoleRunsATrialOnTheDemo(t *testing.T) {
+	t.Parallel()
+	bridge := harness.Conf{Command: "demo"}.Start(t)
+	playConsoleScene(t, "console_demo.js", bridge)
+	harness.Want(t, bridge.Request(http.MethodGet, "/api/v1/trials", "").JSON(), "trials.0.trial", "pilot-01", "trials.0.participant", "P07")
+}
+
+var consoleStudy = map[string]string{
+	"tokens.yaml": "- {name: Olga, role: observer, token: observer-token-for-the-test}\n- {name: Wim, role: wizard, token: wizard-token-for-the-test}\n",
+	"plugin.json": `{"robotId": "rover", "name": "MARKUP", "version": "1.0.0", "actions": [
+		{"id": "note", "name": "Note", "parameterSchema": {"type": "object", "properties": {"what": {"default": ""}}},
+		 "ros2": {"messageType": "std_msgs/msg/String", "topic": "/speech", "payloadMapping": {"type": "template", "payload": {"data": "got {{what}}"}}}},
+		{"id": "typed", "name": "MARKUP", "description": "MARKUP", "category": "MARKUP", "parameterSchema": {"type": "object", "properties": {
+			"count": {"type": "integer", "description": "MARKUP"}, "loud": {"type": "boolean"}, "words": {"type": "array"}, "mood": {"enum": ["MARKUP"]}}},
+		 "ros2": {"messageType": "std_msgs/msg/String", "topic": "/speech",
+			"payloadMapping": {"type": "template", "payload": {"data": "{{count + 1}} {{!loud}} {{words[0]}}"}}}}]}`,
+	"rover.json": `{"id": "rover", "version": 1, "name": "MARKUP", "capabilities": ["camera"], "limits": {"max_speed": 0.5, "max_command_ms": 2000},
+		"mapping": {"driver": "sim", "settings": {"note": "MARKUP"}},
+		"commands": {"drive": {"axes": {"x": [-1, 1], "y": [-1, 1], "rotation": [-1, 1]}}, "point": {},
+			"ptz": {"axes": {"pan": [-1, 1], "tilt": [-1, 1], "zoom": [1, 4]}}, "display": {"modes": ["text", "face", "image_png_b64"], "faces": ["happy", "sad"]},
+			"button": {"names": {"grip": {"label": "MARKUP", "hold": true, "key": "g"}}},
+			"actuator": {"names": {"lights": {"type": "rgb", "count": 8}, "lamp": {"type": "bool"}, "horn": {"type": "tone", "hz": [220, 880]}}}},
+		"widgets": [{"type": "drive", "label": "MARKUP"}, {"type": "video_click"}, {"type": "ptz"}, {"type": "display"}, {"type": "buttons"},
+			{"type": "lights", "command": {"kind": "actuator", "names": ["lights", "lamp"]}},
+			{"type": "horn", "command": {"kind": "actuator", "names": ["horn"]}}, {"type": "telemetry"}, {"type": "settings"}]}`,
+	"other.yaml": "{name: other, plugins: [plugin.json], robots: {rover: {plugin: rover}}}",
+	"lab.yaml": `
+name: lab
+plugins: [plugin.json]
+robots:
+  "MARKUP":
+    plugin: rover
+    profile: rover.json
+    commands: {ptz: note, point: note, display: {text: note, face: note}, actuator: {lights: note, horn: note}, button: {grip: note}}
+`,
+}
+
+func TestConsoleKeepsToItsRoleItsLinkAndPlainText(t *testing.T) {
+	t.Parallel()
+	files := make(map[string]string)
+	for name, text := range consoleStudy {
+		files[name] = strings.ReplaceAll(text, "MARKUP", "<img src=x onerror=alert(1)>")
+	}
+	folder := testkit.WriteFiles(t, files)
+	bridge := harness.Start(t, "--tokens", filepath.Join(folder, "tokens.yaml"), "--url-path", "/ros", "--max-message-size", "1000",
+		"--study", filepath.Join(folder, "lab.yaml"), "--study", filepath.Join(folder, "other.yaml"))
+	bridge.URL = strings.TrimSuffix(bridge.URL, "/ros")
+	wheels := harness.NewRobot(t, bridge.Domain).Listen("/cmd_vel", "geometry_msgs/msg/Twist")
+
+	page := bridge.Request(http.MethodGet, "/", "")
+	harness.WantText(t, page.Header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
+	harness.Want(t, bridge.Request(http.MethodGet, "/api/v1/panels?study=lab", "").JSON(), "status", "401")
+	driven := bridge.Request(http.MethodPost, "/api/v1/command?study=lab&token=observer-token-for-the-test", `{"kind": "drive", "value": {"x": 1}}`)
+	harness.Want(t, driven.JSON(), "code", "forbidden")
+
+	playConsoleScene(t, "console_study.js", bridge)
+	wheels.Until("linear.y", "0.09")
+	wheels.Until("linear.y", "0")
+}
