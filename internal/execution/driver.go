@@ -92,7 +92,7 @@ func (d *driver) Reaches(earlier safety.Driver) bool {
 func (d *driver) SendStop(cause error) {
 	engine := d.client.engine
 	event := &outcome.Event{Kind: outcome.Stop, Study: d.study, Client: d.client.caller.Name, Op: d.op, Robot: d.robot, Received: time.Now()}
-	s, err := d.outlet.send(stopPatience, func(plan *cdr.Plan) []byte { return engine.velocitySample(plan, safety.Velocity{}) })
+	s, err := d.outlet.sendStop(func(plan *cdr.Plan) []byte { return engine.velocitySample(plan, safety.Velocity{}) })
 	event.Result = outcome.ResultOf(nil, err)
 	if d.stop.Store(s); err == nil {
 		event.Result.Sent = s.sent
@@ -112,20 +112,21 @@ func (d *driver) send(plan *cdr.Plan, sample []byte, asked time.Time) (s *sendin
 	if err := velocity.Check(); err != nil {
 		return nil, bounded, err
 	}
-	patience := ackPatience
 	if bounded = d.limits.Bound(velocity); bounded != velocity {
 		sample = withVelocity(sample, bounded)
 	}
-	if bounded.IsZero() {
-		patience = stopPatience
+	sampleFor := func(form *cdr.Plan) []byte {
+		if form == plan {
+			return sample
+		}
+		return engine.velocitySample(form, bounded)
 	}
 	err = engine.guard.Drive(&d.lease, bounded, asked, func() (safety.InFlight, error) {
-		s, err = d.outlet.send(patience, func(form *cdr.Plan) []byte {
-			if form == plan {
-				return sample
-			}
-			return engine.velocitySample(form, bounded)
-		})
+		if bounded.IsZero() {
+			s, err = d.outlet.sendStop(sampleFor)
+		} else {
+			s, err = d.outlet.send(ackPatience, sampleFor)
+		}
 		d.asked = asked
 		return flight{s, d}, err
 	})

@@ -23,6 +23,8 @@ type outlet struct {
 	conf   ros.PublisherConf
 	linger time.Duration
 	users  atomic.Int32
+	// lastStop is the latest zero velocity. The publishers stay for as long as it is resent.
+	lastStop atomic.Pointer[sending]
 
 	mu    sync.Mutex
 	forms []form
@@ -55,10 +57,15 @@ func (o *outlet) release() {
 	for _, form := range o.currentForms() {
 		if o.linger > 0 {
 			form.release()
-		} else {
-			// Closing waits for the last messages, and the caller may hold a topic's lock.
-			go form.release()
+			continue
 		}
+		// Closing waits for the last messages, and the caller may hold a topic's lock.
+		go func() {
+			if stop := o.lastStop.Load(); stop != nil {
+				stop.wait(o.engine.closing, stopPatience)
+			}
+			form.release()
+		}()
 	}
 }
 
@@ -126,6 +133,15 @@ func (o *outlet) covers(other *outlet) bool {
 		return true
 	}
 	return !slices.ContainsFunc(o.subscribers(), func(one ros.Endpoint) bool { return other.reaches(one) && !o.reaches(one) })
+}
+
+// sendStop is send for a zero velocity.
+func (o *outlet) sendStop(sampleFor func(*cdr.Plan) []byte) (*sending, error) {
+	s, err := o.send(stopPatience, sampleFor)
+	if err == nil {
+		o.lastStop.Store(s)
+	}
+	return s, err
 }
 
 // send publishes, in each form, what sampleFor gives. It fails only if nothing

@@ -6,8 +6,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// Recover, deferred, turns a panic into an error, so that a bug costs one
-// request and not every robot's operator.
+// Recover turns a panic into an error, so that a bug costs one request and
+// not every robot's operator. Defer it.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		zap.L().Error("recovered from a panic", zap.Any("cause", cause), zap.ByteString("stack", debug.Stack()))

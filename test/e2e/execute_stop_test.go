@@ -125,6 +125,24 @@ func TestARobotThatIsOutOfReachIsBlamedOnlyForWhatItMissed(t *testing.T) {
 	wantFailure(t, p.wizard.Execute("move", `{"duration":0.01}`), "failed", "not_acknowledged")
 }
 
+func TestTheStopForAClientThatHasLeftOutlastsABreakInTheRobotsLink(t *testing.T) {
+	p := startProbe(t)
+	robot := peer.StartCyclone(t, p.Domain, peer.WithLease(testkit.Patience))
+	base := robot.Subscribe("/cmd_vel", probeTwist, qos.Default())
+	robot.Subscribe("/speech", probeString, qos.Default())
+	testkit.Eventually(t, "the robot answers", func() bool { return p.wizard.Execute("say", "{}").Get("status").Str == "succeeded" })
+	operator := p.Dial("")
+	operator.Send(plainDrive, 1)
+	harness.Want(t, harness.Decode(probeTwist, base.Next()), "linear.x", "1")
+
+	robot.Disconnect()
+	operator.Conn.Close()
+	// This takes longer than a publisher that is closing waits.
+	wantFailure(t, p.wizard.Execute("say", "{}"), "failed", "not_acknowledged")
+	robot.Reconnect()
+	harness.Want(t, harness.Decode(probeTwist, base.Next()), "linear.x", "0")
+}
+
 func TestExtremeRequestsHaveTrueOutcomes(t *testing.T) {
 	p := startProbe(t, "--study", writeProbeStudy(t, "lab", "{guide: {plugin: probe, limits: {linear: 0.5}}}"))
 	base, speech := p.robot.Listen("/cmd_vel", probeTwist), p.robot.Listen("/speech", probeString)
