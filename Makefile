@@ -5,12 +5,15 @@ VERSION ?= $(shell scripts/version)
 # Fast DDS 3 renamed its library. Recursive, because `need` may install it first.
 TAGS ?= $(shell scripts/fastdds-tags)
 GO_TEST = go test -tags '$(TAGS) $(1)' -exec $(CURDIR)/scripts/isolated -count 1
+# The example listener page uses it, where npm has installed it.
+ROSLIB := node_modules/roslib1/build/roslib.min.js
 GOLANGCI_LINT := build/tools/golangci-lint
 
 .PHONY: build demo test test-ros bench soak fuzz lint clean
 
 build:
 	@scripts/need build
+	@[ ! -f $(ROSLIB) ] || cp $(ROSLIB) examples/web/
 	go build -tags '$(TAGS)' -ldflags '-X main.version=$(VERSION)' -o bin/hri_bridge ./cmd/hri_bridge
 
 demo: build

@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['build/', 'dist/', '**/testdata/'] },
+  { ignores: ['build/', 'dist/', '**/testdata/', '**/*.min.js'] },
   js.configs.recommended,
   { files: ['web/**', 'examples/web/**', 'test/browser/**'], languageOptions: { globals: globals.browser } },
   { files: ['test/**'], languageOptions: { globals: globals.node } },

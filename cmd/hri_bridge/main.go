@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -46,9 +47,7 @@ func main() {
 }
 
 func execute(ctx context.Context, arguments []string) (status int) {
-	// The commands that start a node read the ROS arguments themselves, and report what is wrong with them.
-	parsed, _ := rosargs.Parse(arguments, "hri_bridge")
-	root.SetArgs(withDefaultCommand(parsed.Rest))
+	root.SetArgs(withoutROSArguments(withDefaultCommand(arguments)))
 	root.Version = fmt.Sprintf("%s (%s)", version, ros.Middleware())
 	// Whatever fails before a command starts is wrong usage.
 	status = exitUsage
@@ -75,6 +74,17 @@ func execute(ctx context.Context, arguments []string) (status int) {
 		fmt.Fprintln(os.Stderr, "hri_bridge:", err)
 	}
 	return status
+}
+
+// withoutROSArguments leaves those to the commands that start a node, which
+// read and check them. Elsewhere, a word with := in it is the user's text.
+func withoutROSArguments(arguments []string) []string {
+	const marker = "--ros-args"
+	if command, _, err := root.Find(arguments); !slices.Contains(arguments, marker) && (err != nil || !strings.Contains(command.Use, marker)) {
+		return arguments
+	}
+	parsed, _ := rosargs.Parse(arguments, "hri_bridge")
+	return parsed.Rest
 }
 
 func withDefaultCommand(arguments []string) []string {

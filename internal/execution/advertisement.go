@@ -80,6 +80,9 @@ func (a *Advertisement) follow() error {
 		if err := a.open(topic); err != nil {
 			return err
 		}
+		if a.driver != nil {
+			engine.guard.End(&a.driver.lease, outcome.Errorf(outcome.Superseded, "the study now sends %s elsewhere", a.conf.Topic))
+		}
 	}
 	if a.study = current; mapping.IsVelocity(a.Type()) {
 		a.driver = &driver{
@@ -126,8 +129,8 @@ func (a *Advertisement) Retire() (release func()) {
 
 // Publish sends a message, at once unless discovery or earlier ones hold it up.
 // complain is called, maybe later, if it is not sent or a subscriber cannot take it.
-func (a *Advertisement) Publish(message gjson.Result, complain func(error)) {
-	received, engine := time.Now(), a.client.engine
+func (a *Advertisement) Publish(message gjson.Result, received time.Time, complain func(error)) {
+	engine := a.client.engine
 	sample, err := a.prepare(message)
 	watched := engine.isWatched(a.study.Name)
 	var s *sending
@@ -196,6 +199,9 @@ func (e *Engine) hasDiscovered(topic string, now time.Time) bool {
 }
 
 func (a *Advertisement) sendInTurn(r *run, sample []byte) (*sending, error) {
+	if a.driver != nil && velocityOf(sample).IsZero() {
+		defer time.AfterFunc(stopGrace, func() { r.stopEarlier() }).Stop()
+	}
 	if err := r.awaitTurn(); err != nil {
 		return nil, err
 	}

@@ -166,7 +166,11 @@ func (s *session) publish(r *request) error {
 	if err != nil {
 		return err
 	}
+	// Advertising takes a while.
+	if err := s.client.HaltedSince(r.received); err != nil {
+		return err
+	}
 	id := r.id
-	held.Publish(message, func(err error) { s.status(levelError, id, "publish on %s: %v", held.Topic(), err) })
+	held.Publish(message, r.received, func(err error) { s.status(levelError, id, "publish on %s: %v", held.Topic(), err) })
 	return nil
 }

@@ -31,7 +31,7 @@ type watchdog struct {
 
 	mu              sync.Mutex
 	timer           *time.Timer
-	pinged, lapsed  time.Duration
+	pinged          time.Duration
 	stopped, ponged bool
 }
 
@@ -106,8 +106,7 @@ func (w *watchdog) check() {
 	if w.ponged && isRetransmitting(s.socket.NetConn()) {
 		w.cut.Store(true)
 	}
-	if w.armed.Load() && w.lapsed < heard {
-		w.lapsed = now
+	if w.armed.Load() {
 		s.client.Lapse(lapseTime)
 	}
 }

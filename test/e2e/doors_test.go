@@ -86,6 +86,8 @@ func TestTheCommandLineListsAndRunsActions(t *testing.T) {
 	p.Run("run", "--dry-run", "probe", "move", "linear=.5", "angular=-1").Want(t, 0, "/cmd_vel", `"x":0.5`, `"z":-1.0`)
 	p.Run("run", "probe", "say", "text=007").Want(t, 0, "1 of 1 subscribers acknowledged")
 	harness.Want(t, speech.Next(), "data", "007")
+	p.Run("run", "probe", "say", "text=a:=b").Want(t, 0)
+	harness.Want(t, speech.Next(), "data", "a:=b")
 	p.Run("run", "probe", "move", "linear=fast").Want(t, 1, "invalid_parameters", "linear")
 	p.Run("run", "probe", "say", "hello").Want(t, 2, "NAME=VALUE")
 	p.Run("run", "probe").Want(t, 2)
