@@ -45,8 +45,9 @@ func (c *compiler) compileShell() {
 		}
 		c.shell.quotes = append(c.shell.quotes, reader.open)
 	}
-	if reader.read(line.literals[len(line.holes)]); reader.open != unquoted && reader.lost == "" {
-		c.fail(c.Body.Position, fmt.Errorf("sshCommand has a %c that is never closed", reader.open))
+	reader.read(line.literals[len(line.holes)])
+	if err := reader.finish(); err != nil {
+		c.fail(c.Body.Position, err)
 	}
 }
 

@@ -3,7 +3,6 @@ package mapping
 import (
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,6 +36,11 @@ type shellReader struct {
 	words  []string
 	word   string
 	inWord bool
+	// wrapped says that the command began with a prelude.
+	wrapped bool
+	// pipedTo is an interpreter that reads its code from its input, once the line hasOpenValue.
+	pipedTo      string
+	hasOpenValue bool
 }
 
 var (
@@ -47,7 +51,7 @@ var (
 	codeOption     = regexp.MustCompile(`^(-[A-Za-z]*[ce]|--command|--eval)$`)
 	// rereaders take all their arguments as code, and preludes come before a command's name.
 	rereaders = []string{"eval", "ssh", "watch", "trap", "let", "alias"}
-	preludes  = []string{"if", "then", "else", "elif", "while", "until", "do", "!", "{", "exec", "sudo", "env", "nohup", "time", "command"}
+	preludes  = []string{"if", "then", "else", "elif", "while", "until", "do", "!", "{", "exec", "sudo", "env", "nohup", "time", "command", "timeout", "nice"}
 )
 
 func (r *shellReader) read(text string) {
@@ -102,8 +106,7 @@ func (r *shellReader) stepUnquoted(text string) {
 	case strings.ContainsRune(" \t<>", rune(first)):
 		r.endWord()
 	case strings.ContainsRune(";&|()\n", rune(first)):
-		r.endWord()
-		r.words = nil
+		r.endCommand()
 	default:
 		r.add(text[:1])
 	}
@@ -112,8 +115,12 @@ func (r *shellReader) stepUnquoted(text string) {
 func (r *shellReader) add(text string) { r.word, r.inWord = r.word+text, true }
 
 func (r *shellReader) endWord() {
-	if r.inWord && (len(r.words) > 0 || !assignment.MatchString(r.word) && !slices.Contains(preludes, r.word)) {
-		r.words = append(r.words, path.Base(r.word))
+	switch first := len(r.words) == 0; {
+	case !r.inWord, first && assignment.MatchString(r.word):
+	case first && slices.Contains(preludes, r.word):
+		r.wrapped = true
+	default:
+		r.words = append(r.words, r.word[strings.LastIndex(r.word, "/")+1:])
 	}
 	r.word, r.inWord = "", false
 }
@@ -128,11 +135,49 @@ func (r *shellReader) place(closed bool) error {
 		return nil
 	case len(r.words) == 0 && !assignment.MatchString(r.word):
 		return errors.New("it would choose the program to run; give the parameter an enum")
-	case len(r.words) > 0 && slices.Contains(rereaders, r.words[0]):
-		return fmt.Errorf("%s would read it again, as code", r.words[0])
 	}
-	if i := slices.IndexFunc(r.words, interpreter.MatchString); i >= 0 && codeOption.MatchString(r.words[len(r.words)-1]) {
+	r.hasOpenValue = true
+	// What a prelude runs is somewhere among its arguments.
+	names := r.words[:min(len(r.words), 1)]
+	if r.wrapped {
+		names = r.words
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(rereaders, name) }); i >= 0 {
+		return fmt.Errorf("%s would read it again, as code", names[i])
+	}
+	if i := slices.IndexFunc(r.words, interpreter.MatchString); i >= 0 && !hasItsProgram(r.words[i], r.words[i+1:]) {
 		return fmt.Errorf(`%s would run it as code; pass it after the code, as in sh -c 'echo "$1"' sh {{text}}`, r.words[i])
+	}
+	return nil
+}
+
+// hasItsProgram reports whether an interpreter's arguments so far include its code or its script's name.
+func hasItsProgram(name string, arguments []string) bool {
+	// These take a user or a file first, and a command line only after -c.
+	if slices.Contains([]string{"su", "runuser", "flock", "script"}, name) {
+		return len(arguments) == 0 || !codeOption.MatchString(arguments[len(arguments)-1])
+	}
+	if i := slices.IndexFunc(arguments, codeOption.MatchString); i >= 0 && (i == 0 || strings.HasPrefix(arguments[0], "-")) {
+		arguments = arguments[i:]
+	}
+	return slices.ContainsFunc(arguments, func(argument string) bool { return !strings.HasPrefix(argument, "-") })
+}
+
+// endCommand notes an interpreter that has no program, and so runs what an earlier command may pipe to it.
+func (r *shellReader) endCommand() {
+	if r.endWord(); r.hasOpenValue && len(r.words) > 0 && interpreter.MatchString(r.words[0]) && !hasItsProgram(r.words[0], r.words[1:]) {
+		r.pipedTo = r.words[0]
+	}
+	r.words, r.wrapped = nil, false
+}
+
+// finish says what is wrong with the line as a whole.
+func (r *shellReader) finish() error {
+	switch r.endCommand(); {
+	case r.pipedTo != "":
+		return fmt.Errorf("sshCommand's values cannot be kept as text: %s would run its input as code", r.pipedTo)
+	case r.open != unquoted && r.lost == "":
+		return fmt.Errorf("sshCommand has a %c that is never closed", r.open)
 	}
 	return nil
 }
