@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/csv"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -24,12 +25,9 @@ type trialLab struct {
 	wizard *harness.Socket
 }
 
-func startTrialLab(t *testing.T, conf harness.Conf, arguments ...string) trialLab {
+func startTrialLab(t *testing.T, conf harness.Conf) trialLab {
 	t.Helper()
-	if len(arguments) == 0 {
-		arguments = []string{"--plugins", testkit.Root("examples", "plugins")}
-	}
-	lab := trialLab{Bridge: conf.Start(t, arguments...)}
+	lab := trialLab{Bridge: conf.Start(t, "--plugins", testkit.Root("examples", "plugins"))}
 	lab.robot = harness.NewRobot(t, lab.Domain)
 	lab.speech, lab.wizard = lab.robot.Listen("/speech", "std_msgs/msg/String"), lab.Dial("")
 	testkit.Eventually(t, "the robot hears", func() bool { return lab.say("ready").Get("status").Str == "succeeded" })
@@ -160,6 +158,28 @@ func TestTrialRequestsThatCannotBeMetSayWhy(t *testing.T) {
 	bridge.Run("trial", "start", "p01").Want(t, 1, "never overwritten")
 	harness.Run(t, "trial", "export", "default/p10", "--data-dir", bridge.DataDir).Want(t, 1, "default/p01")
 	harness.Run(t, "trial", "export", "default/p01", "--format", "xlsx").Want(t, 2, "csv or jsonl")
+}
+
+func TestAnObserverWatchesATrialButCannotSteerItAndNoTokenIsRecorded(t *testing.T) {
+	t.Parallel()
+	const wizardToken, guestToken = "wizard-0123456789abcdef0123456789", "guest-0123456789abcdef0123456789"
+	dir := testkit.WriteFiles(t, map[string]string{
+		"tokens.yaml": "[{name: ana, role: wizard, token: " + wizardToken + "}, {name: guest, role: observer, token: " + guestToken + "}]",
+	})
+	bridge := harness.Start(t, "--tokens", filepath.Join(dir, "tokens.yaml"), "--plugins", testkit.Root("examples", "plugins"))
+	bridge.Run("trial", "start", "p01", "--token", guestToken).Want(t, 1, "wizard")
+	bridge.Run("trial", "start", "p01", "--token", wizardToken).Want(t, 0)
+	guest := bridge.Dial("?token=" + guestToken)
+	for _, op := range []string{"hri_trial_mark", "hri_trial_stop", "hri_execute"} {
+		harness.Want(t, guest.Ask(op, `"label":"x","action":"stop"`), "error.code", "forbidden")
+	}
+	harness.Want(t, guest.Ask("hri_trial_status", ""), "values.trial.state", "running")
+	rows := exportTrial(t, bridge.DataDir, "default/p01")
+	wantTrialColumn(t, rows, "error.code", "forbidden")
+	harness.WantText(t, rows[len(rows)-1].Get("client").Str, "guest")
+	if strings.Contains(fmt.Sprint(rows), "0123456789abcdef") {
+		t.Error("a token is in the record")
+	}
 }
 
 func TestTheVersion1SampleReadsAsItAlwaysHas(t *testing.T) {
