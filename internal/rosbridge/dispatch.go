@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"hri_bridge/internal/diag"
 	"hri_bridge/internal/execution"
 	"hri_bridge/internal/outcome"
@@ -65,6 +67,9 @@ func builtInOps() map[string]op {
 func (s *session) dispatch(object string) {
 	r := parseRequest(object)
 	kind, known := s.ops[r.op]
+	if r.op == "hri_command" && r.get("kind").Str == "halt" && r.get("dry_run").Type != gjson.True {
+		kind = s.ops["hri_halt"]
+	}
 	if size := r.amount("fragment_size"); size >= 1 {
 		s.outbox.fragmentSize.Store(int64(size))
 	}

@@ -3,6 +3,7 @@ package harness
 import (
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"regexp"
@@ -142,7 +143,10 @@ func (b *Bridge) Run(arguments ...string) Output {
 }
 
 // HTTP is the address of a route.
-func (b *Bridge) HTTP(path string) string { return "http" + strings.TrimPrefix(b.URL, "ws") + path }
+func (b *Bridge) HTTP(path string) string {
+	at := Must(url.Parse(b.URL))
+	return "http" + strings.TrimPrefix(at.Scheme, "ws") + "://" + at.Host + path
+}
 
 // Response is an HTTP answer, read whole.
 type Response struct {
