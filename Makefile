@@ -2,19 +2,22 @@ SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
 VERSION ?= $(shell scripts/version)
-# Fast DDS 3 renamed its library. Recursive, because `need` may install it first.
-TAGS ?= $(shell scripts/fastdds-tags)
-GO_TEST = go test -tags '$(TAGS) $(1)' -exec $(CURDIR)/scripts/isolated -count 1
+# The shell works this out, after `need` has installed Fast DDS.
+TAGS ?= $$(scripts/build-tags)
+# Builds in other folders, such as the install test's clone, then share Go's cache.
+export GOFLAGS += -trimpath
+GO_TEST = go test -vet off -tags "$(TAGS) $(1)" -exec $(CURDIR)/scripts/isolated -count 1
 # The example listener page uses it, where npm has installed it.
 ROSLIB := node_modules/roslib1/build/roslib.min.js
-GOLANGCI_LINT := build/tools/golangci-lint
+GOLANGCI_LINT := build/tools/bin/golangci-lint
+GOLANGCI_LINT_VERSION := 2.12.2
 
 .PHONY: build demo test test-ros bench soak fuzz lint clean
 
 build:
 	@scripts/need build
 	@[ ! -f $(ROSLIB) ] || cp $(ROSLIB) examples/web/
-	go build -tags '$(TAGS)' -ldflags '-X main.version=$(VERSION)' -o bin/hri_bridge ./cmd/hri_bridge
+	go build -tags "$(TAGS)" -ldflags '-X main.version=$(VERSION)' -o bin/hri_bridge ./cmd/hri_bridge
 
 demo: build
 	@bin/hri_bridge demo
@@ -40,16 +43,23 @@ soak:
 
 fuzz:
 	@scripts/need build test
-	scripts/fuzz '$(TAGS)' $(or $(FUZZTIME),2m)
+	scripts/fuzz "$(TAGS)" $(or $(FUZZTIME),2m)
 
+# With -race it reuses what the tests compiled.
+lint: GOFLAGS += -race
 lint: node_modules $(GOLANGCI_LINT)
 	@scripts/need build test lint
-	go vet -tags '$(TAGS) ros soak' ./...
-	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags '$(TAGS) ros soak' ./...
+	go vet -tags "$(TAGS) ros soak" ./...
+	$(GOLANGCI_LINT) run --allow-parallel-runners --build-tags "$(TAGS) ros soak" ./...
 	scripts/lint-others
 
+# Compiling it takes minutes, so conda-forge's build is preferred.
 $(GOLANGCI_LINT):
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ifneq ($(shell command -v micromamba),)
+	micromamba create -qy -p $(CURDIR)/build/tools -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION)
+else
+	GOFLAGS= GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
 
 node_modules: package-lock.json
 	@scripts/need test

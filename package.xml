@@ -13,6 +13,7 @@
 
   <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>
+  <depend>libsqlite3-dev</depend>
   <depend>fastcdr</depend>
   <depend condition="$ROS_DISTRO &lt; kilted">fastrtps</depend>
   <depend condition="$ROS_DISTRO &gt;= kilted">fastdds</depend>

@@ -8,15 +8,17 @@ if(NOT go_version VERSION_GREATER_EQUAL 1.21)
     "go.mod names, and build again with --cmake-clean-cache or -DGO_EXECUTABLE=PATH.")
 endif()
 
+find_package(SQLite3 REQUIRED)
+
 # Fast DDS 3 renamed its package and its library. With both names in one search, the nearest prefix wins.
 find_package(fastcdr REQUIRED CONFIG)
 find_package(middleware REQUIRED NAMES fastdds fastrtps)
 if(TARGET fastdds)
   set(libraries fastdds fastcdr)
-  set(tags fastdds3)
+  set(tags libsqlite3,fastdds3)
 else()
   set(libraries fastrtps fastcdr)
-  set(tags "")
+  set(tags libsqlite3)
 endif()
 message(STATUS "Building against Fast DDS ${middleware_VERSION} in ${middleware_DIR}")
 
@@ -46,6 +48,6 @@ endif()
 set(program "${PROJECT_BINARY_DIR}/bin/hri_bridge")
 add_custom_target(program ALL
   COMMAND "${CMAKE_COMMAND}" -E env CGO_ENABLED=1 "CGO_CPPFLAGS=${include_flags}" "CGO_LDFLAGS=${link_flags}"
-    "${GO_EXECUTABLE}" build "-tags=${tags}" "-ldflags=-X main.version=${version}" -o "${program}" ./cmd/hri_bridge
+    "${GO_EXECUTABLE}" build -trimpath "-tags=${tags}" "-ldflags=-X main.version=${version}" -o "${program}" ./cmd/hri_bridge
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   VERBATIM)

@@ -104,12 +104,6 @@ func printAppRows(rows [][]string) error {
 }
 
 func (c *chooser) start(command *cobra.Command, arguments []string) error {
-	// Some NAME:=VALUE words were set aside with the ROS arguments, as ROS 1's spelling of a remapping.
-	for _, word := range os.Args {
-		if strings.Contains(word, ":=") && !slices.Contains(arguments, word) {
-			arguments = append(arguments, word)
-		}
-	}
 	request := apps.Request{Name: arguments[0]}
 	for _, argument := range arguments[1:] {
 		key, value, found := strings.Cut(argument, "=")

@@ -105,7 +105,10 @@ func (e *Engine) currentObservers() []outcome.Observer {
 func (e *Engine) report(event *outcome.Event) {
 	e.conf.Metrics.Count(event)
 	for _, observer := range e.currentObservers() {
-		observer.Observe(event)
+		_ = guarded(func() error { // A panic is logged, and the command still gets its result.
+			observer.Observe(event)
+			return nil
+		})
 	}
 }
 

@@ -107,6 +107,14 @@ func parsePeriod(value json.RawMessage, words ...string) (period, error) {
 	return period{set: true, length: time.Duration(math.Round(seconds * 1e9))}, nil
 }
 
+// Offered is what an action publishes with.
+func (s Spec) Offered(subscribers []Profile) Profile { return s.ForPublisher(Default(), subscribers) }
+
+// Requested is what an action subscribes with. What is not declared matches any publisher.
+func (s Spec) Requested(publishers []Profile) Profile {
+	return s.ForSubscription(Profile{Depth: Default().Depth}, publishers)
+}
+
 // ForPublisher applies the spec to base. best_available settles on what every
 // one of the given subscribers can match.
 func (s Spec) ForPublisher(base Profile, subscribers []Profile) Profile {

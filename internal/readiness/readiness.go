@@ -105,12 +105,12 @@ func (w Want) compare(peer ros.Endpoint, peers ros.Endpoints) qos.Conflicts {
 
 // Offered is the QoS to publish with.
 func (w Want) Offered(subscribers ros.Endpoints) qos.Profile {
-	return w.QoS.ForPublisher(qos.Default(), subscribers.Profiles())
+	return w.QoS.Offered(subscribers.Profiles())
 }
 
-// Requested is the QoS to subscribe with. What is not declared matches any publisher.
+// Requested is the QoS to subscribe with.
 func (w Want) Requested(publishers ros.Endpoints) qos.Profile {
-	return w.QoS.ForSubscription(qos.Profile{Depth: qos.Default().Depth}, publishers.Profiles())
+	return w.QoS.Requested(publishers.Profiles())
 }
 
 // TypeOf is the type to use with some usable peers: the declared one if any has it.

@@ -9,7 +9,6 @@ import (
 	"hri_bridge/internal/mapping"
 	"hri_bridge/internal/plugin"
 	"hri_bridge/internal/qos"
-	"hri_bridge/internal/readiness"
 	"hri_bridge/internal/ros/names"
 )
 
@@ -53,15 +52,15 @@ func needsOf(action *mapping.Mapping) []mapping.Need {
 }
 
 func useOf(action *mapping.Mapping, need mapping.Need) (use, profile string) {
-	switch want := (readiness.Want{QoS: action.QoS}); {
+	switch {
 	case need.Kind == names.Service:
 		return "calls", ""
 	case need.Kind == names.Action:
 		return "sends a goal to", ""
 	case !need.Reads:
-		return "publishes", fmt.Sprint(want.Offered(nil))
+		return "publishes", fmt.Sprint(action.QoS.Offered(nil))
 	case need.Own && action.QoS != (qos.Spec{}):
-		return "reads", fmt.Sprint(want.Requested(nil))
+		return "reads", fmt.Sprint(action.QoS.Requested(nil))
 	}
 	return "reads", "as its publishers offer"
 }

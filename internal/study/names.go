@@ -38,7 +38,7 @@ func (s *Study) ResolvePlain(node names.Scope, kind names.Kind, name string) (st
 	return s.Resolve(node, nil, kind, expanded), nil
 }
 
-// Commands lists where the robot's actions send, with the names resolved.
+// Commands lists where the robot's actions and panel send, with the names resolved.
 func (s *Study) Commands(node names.Scope, robot *Robot) []mapping.Need {
 	var commands []mapping.Need
 	for _, need := range robot.sends() {
@@ -51,15 +51,19 @@ func (s *Study) Commands(node names.Scope, robot *Robot) []mapping.Need {
 // sends is worked out once, because a halt asks for it.
 func (r *Robot) sends() []mapping.Need {
 	r.listing.Do(func() {
+		var needs []mapping.Need
 		for _, action := range r.Actions {
-			if action.Unavailable != "" {
-				continue
+			if action.Unavailable == "" {
+				known, _ := action.Needs() // A name that can be anything is not known before it is used.
+				needs = append(needs, known...)
 			}
-			needs, _ := action.Needs() // A name that can be anything is not known before it is used.
-			for _, need := range needs {
-				if !need.Reads && !slices.Contains(r.listed, need) {
-					r.listed = append(r.listed, need)
-				}
+		}
+		if r.Panel != nil {
+			needs = append(needs, r.Panel.Sends()...)
+		}
+		for _, need := range needs {
+			if !need.Reads && !slices.Contains(r.listed, need) {
+				r.listed = append(r.listed, need)
 			}
 		}
 	})

@@ -68,8 +68,8 @@ type Robot struct {
 	// Profile and Commands are the robot's keys of those names, which a Loader's Refine gives their meaning.
 	Profile  Reference
 	Commands *document.Node
-	// Panel is whatever Refine makes of them.
-	Panel any
+	// Panel is what Refine makes of them. It may send where no action does.
+	Panel interface{ Sends() []mapping.Need }
 
 	listing sync.Once
 	listed  []mapping.Need

@@ -6,7 +6,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 	"time"
 )
@@ -43,11 +42,19 @@ func Receive[T any](t testing.TB, what string, from <-chan T) T {
 	}
 }
 
+// root is found before any test changes directory.
+var root = func() string {
+	folder, _ := os.Getwd()
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+	}
+	return folder
+}()
+
 // Root is the path of a file of the project.
-func Root(elements ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{here, "..", "..", ".."}, elements...)...)
-}
+func Root(elements ...string) string { return filepath.Join(append([]string{root}, elements...)...) }
 
 // Shared is the path of other people's sample data, which lies beside the
 // project. Without it the test is skipped, or fails when CI is set.

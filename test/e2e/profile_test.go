@@ -152,6 +152,17 @@ func TestProfileHoldsEndWithAnEstopTheClientAndTheBridge(t *testing.T) {
 	holdUntil(func() { lab.End(syscall.SIGTERM) })
 }
 
+func TestATopicThatOnlyThePanelDrivesIsLimitedAndHalted(t *testing.T) {
+	lab := startProfileLab(t, 600000, "drive: {topic: /base}")
+	const twist = "geometry_msgs/msg/Twist"
+	base := lab.robot.Listen("/lab/base", twist)
+	testkit.Eventually(t, "a halt stops what the bridge is not driving", func() bool {
+		return lab.socket.Ask("hri_halt", "").Get(`sent.#(name=="/lab/base")`).Exists()
+	})
+	lab.socket.Send(`{"op":"publish","topic":"/lab/base","type":%q,"msg":{"linear":{"x":9}}}`, twist)
+	base.Until("linear.x", "0.5")
+}
+
 func TestProfileCommandsAreRefusedWhileTheHeartbeatIsMissing(t *testing.T) {
 	lab := startProfileLab(t, 60000, "topics: {heartbeat: /alive}")
 	testkit.Eventually(t, "the robot is offline", func() bool { return lab.panel().Get("offline.code").Str == "device_offline" })

@@ -15,7 +15,7 @@ import (
 )
 
 func TestTheShimIsCleanUnderAddressSanitizer(t *testing.T) {
-	tags := strings.TrimSpace(string(harness.Must(exec.Command(testkit.Root("scripts", "fastdds-tags")).Output())))
+	tags := strings.TrimSpace(string(harness.Must(exec.Command(testkit.Root("scripts", "build-tags")).Output())))
 	tests := exec.Command("go", "test", "-asan", "-tags", tags, "-exec", testkit.Root("scripts", "isolated"), "-count", "1", "-parallel", "6", "./internal/ros/...")
 	// Fast DDS deletes its own statistics through a base class, in every writer.
 	tests.Dir, tests.Env = testkit.Root(), append(os.Environ(), "ASAN_OPTIONS=new_delete_type_mismatch=0")

@@ -47,6 +47,9 @@ type ParticipantConf struct {
 	OnParticipantGone func(Prefix)
 }
 
+// closingAtOnce is small because Fast DDS closes endpoints in turn, and each call that waits there takes a thread.
+const closingAtOnce = 2
+
 // Participant is one member of a DDS domain.
 type Participant struct {
 	conf   ParticipantConf
@@ -56,6 +59,8 @@ type Participant struct {
 	// lifetime is read-locked to open or close an endpoint, and locked to close the participant.
 	lifetime sync.RWMutex
 	native   *C.hri_participant
+	// closing admits a few endpoints at a time.
+	closing chan struct{}
 
 	mu              sync.RWMutex
 	reliableReaders map[GUID]bool
@@ -72,6 +77,7 @@ type Participant struct {
 func NewParticipant(conf ParticipantConf) (*Participant, error) {
 	p := &Participant{
 		conf:            conf,
+		closing:         make(chan struct{}, closingAtOnce),
 		reliableReaders: make(map[GUID]bool),
 		writers:         make(map[entity]*Writer),
 		readers:         make(map[entity]*Reader),
@@ -151,6 +157,15 @@ func (p *Participant) open(topic Topic, create func(C.hri_endpoint) error) error
 		return ErrClosed
 	}
 	return create(endpoint)
+}
+
+// closeEndpoint runs destroy while the participant cannot close.
+func (p *Participant) closeEndpoint(destroy func()) {
+	p.closing <- struct{}{}
+	defer func() { <-p.closing }()
+	p.lifetime.RLock()
+	defer p.lifetime.RUnlock()
+	destroy()
 }
 
 func (p *Participant) onEndpoint(endpoint Endpoint, present bool) {

@@ -104,11 +104,7 @@ func (r *Reader) Settle(ctx context.Context) error {
 }
 
 // Close leaves the graph. No handler is called after it returns.
-func (r *Reader) Close() {
-	r.participant.lifetime.RLock()
-	defer r.participant.lifetime.RUnlock()
-	r.destroy()
-}
+func (r *Reader) Close() { r.participant.closeEndpoint(r.destroy) }
 
 func (r *Reader) destroy() {
 	r.destroyed.Do(func() {

@@ -86,7 +86,9 @@ char *hri_participant_open(uintptr_t owner, hri_network network, const hri_addre
   });
 }
 
-void hri_participant_listen(hri_participant *participant) { participant->listening.set_value(); }
+void hri_participant_listen(hri_participant *participant) {
+  free(hri::guarded([&] { participant->listening.set_value(); }));
+}
 
 void hri_participant_close(hri_participant *participant) {
   free(hri::guarded([&] { rtps::RTPSDomain::removeRTPSParticipant(participant->native); }));

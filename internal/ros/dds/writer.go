@@ -139,11 +139,7 @@ func (w *Writer) Write(data []byte, options WriteOptions) (*Delivery, error) {
 }
 
 // Close leaves the graph at once, abandoning unacknowledged samples.
-func (w *Writer) Close() {
-	w.participant.lifetime.RLock()
-	defer w.participant.lifetime.RUnlock()
-	w.destroy()
-}
+func (w *Writer) Close() { w.participant.closeEndpoint(w.destroy) }
 
 func (w *Writer) destroy() {
 	w.io.Lock()
