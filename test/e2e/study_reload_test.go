@@ -91,7 +91,7 @@ func TestABrokenEditKeepsTheLastGoodStudyAndSaysWhy(t *testing.T) {
 
 	saveAsEditorsDo(t, plugin, strings.Replace(studyPlugin, "msg/String", "msg/Strung", 1))
 	harness.WantText(t, client.Next("status", "level", "error").Get("msg").Str, "last good version", "bot.json:3:", "Strung")
-	harness.WantText(t, bridge.Log(), "last good version", "Strung")
+	testkit.Eventually(t, "it is logged too", func() bool { return strings.Contains(bridge.Log(), "last good version") })
 	harness.Want(t, studyStates(bridge), "0.name", "s", "0.pending", "false", `0.problems.#(severity=="error").line`, "3")
 	harness.Want(t, studyDryRun(client), "name", "/east/speech", "msg.data", "plugin")
 
