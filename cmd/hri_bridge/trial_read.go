@@ -119,12 +119,12 @@ func trialExportCommand() *cobra.Command {
 		Example: "  hri_bridge trial export greeting/p01 > p01.csv\n  hri_bridge trial export greeting --topic /odom -o paths.csv",
 	}
 	shelf, flags := declareShelf(command), command.Flags()
-	formatName := flags.String("format", string(export.CSV), "csv or jsonl")
+	formatName := flags.String("format", "", "csv or jsonl (default: jsonl for an output file named so, or else csv)")
 	output := flags.StringP("output", "o", "", "write to this `file` in place of standard output")
 	topic := flags.String("topic", "", "export this recorded `topic`'s messages in place of the events")
 	msgPaths := flags.StringArray("msg-path", nil, "a `folder` of interface definitions, for --topic; repeatable")
 	command.RunE = func(_ *cobra.Command, arguments []string) error {
-		format, err := export.ParseFormat(*formatName)
+		format, err := export.ParseFormat(cmp.Or(*formatName, string(export.FormatOf(*output))))
 		if err != nil {
 			return bridge.Usage(err)
 		}

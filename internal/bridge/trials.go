@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
 	"go.uber.org/zap"
 
 	"hri_bridge/internal/access"
@@ -33,6 +35,21 @@ type trialRequest struct {
 	Condition   string          `json:"condition"`
 	Label       string          `json:"label"`
 	Data        json.RawMessage `json:"data"`
+}
+
+// readTrialRequest refuses participantId and the like: ignored, they would leave
+// a record that cannot be made again without its participant or condition.
+func readTrialRequest(text []byte) (request trialRequest, err error) {
+	members := gjson.ParseBytes(text)
+	for key := range members.ForEach {
+		for _, field := range []string{"participant", "condition"} {
+			if name := strings.ToLower(key.Str); strings.HasPrefix(name, field) && name != field && !members.Get(field).Exists() {
+				return request, outcome.Errorf(outcome.InvalidRequest, "there is no field %.60q; did you mean %s?", key.Str, field)
+			}
+		}
+	}
+	err = outcome.DecodeRequest(text, &request)
+	return request, err
 }
 
 type trialHandler func(access.Caller, trialRequest) (trial.Answer, error)
@@ -70,15 +87,19 @@ func (b *Bridge) startTrials() error {
 // addTrialRequest serves hri_trial_VERB and POST /api/v1/trial/VERB.
 func (b *Bridge) addTrialRequest(verb string, handle trialHandler) {
 	b.Sockets.AddOp("hri_trial_"+verb, access.Wizard, func(caller access.Caller, text []byte) (any, error) {
-		var request trialRequest
-		if err := outcome.DecodeRequest(text, &request); err != nil {
+		request, err := readTrialRequest(text)
+		if err != nil {
 			return nil, err
 		}
 		return handle(caller, request)
 	})
 	b.Server.HandleJSON("POST /api/v1/trial/"+verb, access.Wizard, func(r *http.Request, caller access.Caller) (any, error) {
-		var request trialRequest
-		if err := server.ReadJSON(r, &request); err != nil {
+		body, err := server.ReadBody(r)
+		if err != nil {
+			return nil, err
+		}
+		request, err := readTrialRequest(body)
+		if err != nil {
 			return nil, err
 		}
 		answer, err := handle(caller, request)

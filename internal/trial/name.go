@@ -28,6 +28,10 @@ func ParseID(text string) (ID, error) {
 	if !found {
 		return ID{}, outcome.Errorf(outcome.InvalidRequest, "%.200q does not name a trial: write STUDY/TRIAL, such as %s/p01", text, DefaultStudy)
 	}
+	if study == "" || strings.Contains(trial, "/") {
+		return ID{}, outcome.Errorf(outcome.InvalidRequest,
+			"%.200q is a path: write STUDY/TRIAL for the folder DATA-DIR/trials/STUDY/TRIAL, and give --data-dir if it is not the usual one", text)
+	}
 	id := ID{study, trial}
 	return id, id.check()
 }

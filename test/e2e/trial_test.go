@@ -143,6 +143,7 @@ func TestTrialRequestsThatCannotBeMetSayWhy(t *testing.T) {
 		{"hri_trial_mark", `"label":"early"`, "no_trial"},
 		{"hri_trial_start", `"trial":"../../escape"`, "invalid_request"},
 		{"hri_trial_start", `"trial":7`, "invalid_request"},
+		{"hri_trial_start", `"trial":"p01","participantId":"P01"`, "invalid_request"},
 		{"hri_trial_start", `"trial":"p01"`, ""},
 		{"hri_trial_start", `"trial":"p02"`, "trial_running"},
 		{"hri_trial_mark", ``, "invalid_request"},
@@ -204,6 +205,10 @@ func TestTheVersion1SampleReadsAsItAlwaysHas(t *testing.T) {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
+	lines := filepath.Join(t.TempDir(), "p01.jsonl")
+	read("export", "greeting/p01", "-o", lines).Want(t, 0)
+	harness.WantText(t, string(harness.Must(os.ReadFile(lines))), `{"study":"greeting"`)
+	read("export", filepath.Join(sample, "trials", "greeting", "p01")).Want(t, 1, "is a path", "--data-dir")
 	read("list").Want(t, 0, "greeting/p01  complete", "greeting/p02  interrupted")
 	read("report", "greeting/p01").Want(t, 0, "<polyline", "participant enters")
 	read("compare", "greeting").Want(t, 0, `text: "Hello" → "Hi"`)

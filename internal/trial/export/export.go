@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"path/filepath"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -30,6 +32,14 @@ func ParseFormat(name string) (Format, error) {
 		return format, nil
 	}
 	return "", fmt.Errorf("unknown format %q: use csv or jsonl", name)
+}
+
+// FormatOf is the format that a file's name promises.
+func FormatOf(path string) Format {
+	if strings.EqualFold(filepath.Ext(path), ".jsonl") {
+		return JSONL
+	}
+	return CSV
 }
 
 // table is a kind of row. Each row is a JSON object.

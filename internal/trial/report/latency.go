@@ -94,7 +94,9 @@ func (l *latencies) finish() {
 	}
 }
 
-// Percentile is by nearest rank.
+// Percentile interpolates as R and pandas do, so that the report agrees with an analysis of the export.
 func (a actionLatency) Percentile(percent int) float64 {
-	return a.Acknowledged[max(0, (len(a.Acknowledged)*percent+99)/100-1)]
+	rank := float64((len(a.Acknowledged)-1)*percent) / 100
+	below, above := a.Acknowledged[int(rank)], a.Acknowledged[int(math.Ceil(rank))]
+	return below + (above-below)*(rank-math.Floor(rank))
 }

@@ -50,7 +50,7 @@ func TestTheReportGivesLatenciesFailuresAndThePath(t *testing.T) {
 	}
 	poses := []bag.Message{trialtest.Pose(0, 0, 0), trialtest.Pose(1, 3, 0), trialtest.Pose(2, math.NaN(), 0), trialtest.Pose(3, 3, 4)}
 	requireText(t, reportOf(t, trialtest.Write(t, "p01", slices.Values(events), poses)),
-		"guide · say 21 1 20 10.00 19.00 20.00", "0.500 wizard guide · say failed not_acknowledged", "7.00 m over 3 poses")
+		"guide · say 21 1 20 10.50 19.05 20.00", "0.500 wizard guide · say failed not_acknowledged", "7.00 m over 3 poses")
 }
 
 func TestAnEmptyInterruptedTrialSaysWhatIsMissing(t *testing.T) {
