@@ -39,7 +39,7 @@ bench:
 
 soak:
 	@scripts/need build test
-	$(call GO_TEST,soak) -v -timeout 2h $(TESTFLAGS) ./test/soak/...
+	$(call GO_TEST,soak) -p 1 -parallel 6 -v -timeout 2h $(TESTFLAGS) ./test/soak/... ./test/e2e
 
 fuzz:
 	@scripts/need build test

@@ -234,7 +234,7 @@ func (a *Advertisement) send(sample []byte, asked time.Time) (*sending, error) {
 		return nil, err
 	}
 	if a.driver == nil {
-		return a.outlet.send(plainPatience, func(*cdr.Plan) []byte { return sample })
+		return a.client.convoy.send(a.outlet, plainPatience, sample)
 	}
 	s, _, err := a.driver.send(a.plan, sample, asked)
 	return s, err

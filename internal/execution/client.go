@@ -24,6 +24,7 @@ type Client struct {
 	disconnect context.CancelFunc
 	presence   atomic.Pointer[presence]
 	lanes      lanes
+	convoy     convoy
 
 	runs, runBytes atomic.Int64
 }

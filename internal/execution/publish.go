@@ -88,7 +88,7 @@ func (e *emitter) emit(sample []byte) (s *sending, isStop bool, err error) {
 		return nil, false, err
 	}
 	if e.driver == nil {
-		if s, err = e.outlet.send(ackPatience, func(*cdr.Plan) []byte { return sample }); err == nil {
+		if s, err = e.client.convoy.send(e.outlet, ackPatience, sample); err == nil {
 			e.note(s.sent...)
 		}
 		return s, false, err

@@ -3,9 +3,9 @@ package remote_test
 import (
 	"context"
 	"crypto/ed25519"
-	"encoding/pem"
 	"errors"
 	"net"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -50,10 +50,9 @@ func serve(t *testing.T, conf *ssh.ServerConfig, answer func(ssh.Channel)) *remo
 		}
 	})
 	t.Cleanup(func() { listener.Close(); serving.Wait() })
-	dir := testkit.WriteFiles(t, map[string]string{
-		"known_hosts": knownhosts.Line([]string{listener.Addr().String()}, host.PublicKey()),
-		"key":         string(pem.EncodeToMemory(must(ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte(secret))))),
-	})
+	dir := testkit.WriteFiles(t, map[string]string{"known_hosts": knownhosts.Line([]string{listener.Addr().String()}, host.PublicKey())})
+	// One round of key derivation, since each is slow under the race detector.
+	must(exec.Command("ssh-keygen", "-t", "ed25519", "-a", "1", "-N", secret, "-f", filepath.Join(dir, "key")).Output())
 	return &remote.Target{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, User: "nao", KnownHosts: filepath.Join(dir, "known_hosts")}
 }
 

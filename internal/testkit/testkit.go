@@ -6,12 +6,20 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 )
 
 // Patience bounds every wait in a test. A passing test never spends it.
 const Patience = 20 * time.Second
+
+// HasRaceDetector reports whether the tests were built with it.
+func HasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
 
 // Context ends with the test, or after Patience.
 func Context(t testing.TB) context.Context {

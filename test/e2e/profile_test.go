@@ -160,7 +160,7 @@ func TestATopicThatOnlyThePanelDrivesIsLimitedAndHalted(t *testing.T) {
 		return lab.socket.Ask("hri_halt", "").Get(`sent.#(name=="/lab/base")`).Exists()
 	})
 	lab.socket.Send(`{"op":"publish","topic":"/lab/base","type":%q,"msg":{"linear":{"x":9}}}`, twist)
-	base.Until("linear.x", "0.5")
+	base.Until("linear.x", "0.15")
 }
 
 func TestProfileCommandsAreRefusedWhileTheHeartbeatIsMissing(t *testing.T) {

@@ -27,6 +27,12 @@ func TestRosbridgeCarriesLargeMessages(t *testing.T) {
 
 	rig.run("an 11 MB point cloud arrives whole in each encoding", func(t *testing.T, _ *harness.Socket) {
 		pages, encoded := rig.subscribeInEachEncoding("/cloud", rbCloud), base64.StdEncoding.EncodeToString(points)
+		// Under the race detector that picture takes a minute. `make soak` runs this without it.
+		withPNG := !testkit.HasRaceDetector()
+		if !withPNG {
+			pages["png"].Begin("unsubscribe", `"topic":"/cloud"`)
+			pages["png"].Sync()
+		}
 		sample := harness.Encode(rbCloud, `{"data":"`+encoded+`"}`)
 		if err := rig.robot.Advertise("/cloud", rbCloud, qos.Latched(1)).Publish(sample); err != nil {
 			t.Fatal(err)
@@ -35,7 +41,7 @@ func TestRosbridgeCarriesLargeMessages(t *testing.T) {
 			"cbor":     bytes.Equal(pages.nextCBOR(t, "cbor")["data"].([]byte), points),
 			"cbor-raw": bytes.HasPrefix(pages.nextCBOR(t, "cbor-raw")["bytes"].([]byte)[4:], sample[4:]),
 			"none":     pages["none"].Next("publish").Get("msg.data").Str == encoded,
-			"png":      pages.nextPNG(t).Get("msg.data").Str == encoded,
+			"png":      !withPNG || pages.nextPNG(t).Get("msg.data").Str == encoded,
 		} {
 			if !whole {
 				t.Errorf("it arrived damaged with the compression %s", compression)

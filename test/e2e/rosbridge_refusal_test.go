@@ -111,24 +111,6 @@ func TestRosbridgeRefusesBadInputAndLives(t *testing.T) {
 		rig.wantNone(page, "status")
 	})
 
-	rig.run("a message past the size limit is refused", func(_ *testing.T, page *harness.Socket) {
-		page.Send(`{"op":"publish","id":"huge","msg":"` + strings.Repeat("x", 64<<20) + `"}`)
-		rig.wantError(page, "huge", "64 MiB")
-		page.Sync()
-	})
-
-	rig.run("subscribes and advertises are limited", func(_ *testing.T, page *harness.Socket) {
-		for op, limit := range map[string]int{"subscribe": 4096, "advertise": 1024} {
-			var ops strings.Builder
-			for i := range limit + 1 {
-				fmt.Fprintf(&ops, `{"op":%q,"id":%d,"topic":"/many","type":"std_msgs/String"}`, op, i)
-			}
-			page.Send(ops.String())
-			rig.wantError(page, fmt.Sprint(limit), fmt.Sprint(limit))
-		}
-		rig.wantNone(page, "status")
-	})
-
 	rig.run("calls under way are limited", func(_ *testing.T, page *harness.Socket) {
 		provider := rig.bridge.Dial("")
 		provider.Begin("advertise_service", `"service":"/stuck","type":"std_srvs/Empty"`)
@@ -141,6 +123,7 @@ func TestRosbridgeRefusesBadInputAndLives(t *testing.T) {
 	})
 }
 
+// The limits that take long to reach under the race detector are in test/soak.
 func TestRosbridgeLimitsWhatAClientPutsInTheGraph(t *testing.T) {
 	t.Parallel()
 	// A robot would only have all this to discover.
@@ -151,15 +134,6 @@ func TestRosbridgeLimitsWhatAClientPutsInTheGraph(t *testing.T) {
 			page.Send(`{"op":"advertise_service","id":%d,"service":"/s%[1]d","type":"std_srvs/Empty"}`, i)
 		}
 		rig.wantError(page, "256", "256 services and actions")
-		rig.wantNone(page, "status")
-	})
-	rig.run("topics", func(_ *testing.T, page *harness.Socket) {
-		for i := range 1025 {
-			if page.Send(`{"op":"advertise","id":%d,"topic":"/t%[1]d","type":"std_msgs/Empty"}`, i); i%128 == 0 {
-				page.Sync()
-			}
-		}
-		rig.wantError(page, "1024", "1024 topics")
 		rig.wantNone(page, "status")
 	})
 }

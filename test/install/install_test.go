@@ -8,8 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,7 +33,7 @@ func run(t *testing.T, arguments ...string) string {
 
 func TestWhatACloneInstallsRunsAnActionWithoutTheClone(t *testing.T) {
 	// Built like the test, the dependencies are already in Go's cache.
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if testkit.HasRaceDetector() {
 		t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -race")
 	}
 	t.Setenv("MAKEFLAGS", "")

@@ -81,6 +81,7 @@ func clientLimits() map[string]func(greedy) {
 		"fragment bytes":      sending(65, `{"op":"fragment","id":"a","num":%d,"total":1048576,"data":"`+megabyte+`"}`, "status", "64 MiB in fragments"),
 		"subscriptions":       sending(4097, `{"op":"subscribe","topic":"/t%d"`+typed, "status", "4096 subscriptions"),
 		"advertisements":      sending(1025, `{"op":"advertise","topic":"/t%d"`+typed, "status", "1024 topics"),
+		"advertises of one":   sending(1025, `{"op":"advertise","id":"%d","topic":"/t"`+typed, "status", "1024 times"),
 		"provided services":   sending(257, `{"op":"advertise_service","service":"/s%d","type":"`+addType+`"}`, "status", "256"),
 		"queued ops":          sending(25_000, `{"op":"subscribe","topic":"/of_no_known_type_%d"}`, "status", "20000 ops"),
 		"parameters' size":    sending(1, execute+`"say","parameters":{"text":"`+strings.Repeat(megabyte, 60)+`"}}`, "hri_result", "1024 KiB"),

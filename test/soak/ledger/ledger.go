@@ -158,15 +158,16 @@ func (l *Ledger) arrivals(robots []*Robot) map[int]int {
 	l.t.Helper()
 	arrivals := make(map[int]int)
 	for _, robot := range robots {
-		latest := make(map[Kind]int)
+		latest := 0
 		for _, number := range robot.Received() {
-			// The Cyclone robot takes calls side by side.
-			kind := l.entries[number].kind
-			if number < latest[kind] && kind != Call {
-				l.t.Errorf("%s %d arrived after %d", kind, number, latest[kind])
-			}
 			arrivals[number]++
-			latest[kind] = number
+			// The Cyclone robot takes calls side by side. The other kinds share a topic.
+			if kind := l.entries[number].kind; kind != Call {
+				if number < latest {
+					l.t.Errorf("%s %d arrived after %d", kind, number, latest)
+				}
+				latest = number
+			}
 		}
 	}
 	return arrivals
