@@ -3,9 +3,11 @@
 import assert from "node:assert/strict";
 import { base, checkSizes, commandsOf, inBrowser, outcome, press, step, until } from "./console_kit.js";
 
-const execute = async (action) => (await fetch(`${base}api/v1/execute`, {
-  method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ action }),
+const post = async (route, body) => (await fetch(`${base}api/v1/${route}`, {
+  method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body),
 })).json();
+
+const execute = (action) => post("execute", { action });
 
 /** Waits for the robot's own odometry to show a forward speed and a turn of the given signs. */
 const robotGoes = (forward, left) => until(`the robot goes ${forward}, ${left}`, async () => {
@@ -129,6 +131,18 @@ await inBrowser(async (context) => {
     await press(page.locator("#apps .choice", { hasText: "Talker" }).last(), "Start");
     await press(page, "Stop app");
     await outcome(page, /Stop \w+er/, "succeeded");
+  });
+
+  await step("offers an interaction again once its paired app has ended", async () => {
+    await page.evaluate(() => (window.open = () => null));
+    await page.getByRole("tab", { name: "Interactions" }).click();
+    const listener = page.locator(".choice", { hasText: "Listener" });
+    await press(listener, "Open");
+    await listener.getByRole("button", { name: "End" }).waitFor();
+    await post("apps/stop", { name: "*" });
+    await page.getByRole("tab", { name: "Apps" }).click();
+    await page.getByRole("tab", { name: "Interactions" }).click();
+    await listener.getByRole("button", { name: "Open" }).waitFor();
   });
 
   await step("stops the robot when the tab closes", async () => {

@@ -102,6 +102,17 @@ await inBrowser(async (context) => {
     assert.equal(sent.length, 1);
   });
 
+  await step("stops by gamepad a robot that has no drive, over HTTP when the websocket breaks under it", async () => {
+    await page.goto(`${address}?study=other`);
+    await page.locator("#link", { hasText: /\d+ ms/ }).waitFor();
+    await page.evaluate(() => {
+      const { send } = WebSocket.prototype;
+      WebSocket.prototype.send = function (text) { text.includes("hri_halt") ? this.close() : send.call(this, text); };
+      navigator.getGamepads = () => [{ connected: true, axes: [], buttons: [{}, { pressed: true }] }];
+    });
+    await outcome(page, "Stop", "succeeded");
+  });
+
   await step("converts the encodings that cameras use", async () => {
     const converted = await page.evaluate(async () => {
       const { pixelsOf } = await import("/console/widgets/pixels.js");

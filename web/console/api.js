@@ -59,8 +59,8 @@ async function request(path, options) {
 /** @param {string} path */
 export const get = async (path) => (await request(`api/v1/${path}`, { signal: AbortSignal.timeout(patienceMs) })).json();
 
-/** @param {string} path @param {object} body */
-export const post = async (path, body) => (await request(`api/v1/${path}`, { method: "POST", body: JSON.stringify(body) })).json();
+/** @param {string} path @param {object} body @param {AbortSignal} [signal] */
+export const post = async (path, body, signal) => (await request(`api/v1/${path}`, { method: "POST", body: JSON.stringify(body), signal })).json();
 
 /** @type {Map<string, Promise<string>>} */
 const pictures = new Map();

@@ -8,7 +8,7 @@ import { refuse, showOutcome } from "./outcomes.js";
 /** @import { Session } from "./session.js" */
 /** @import { Child } from "./dom.js" */
 /** @typedef {{display_name: string, description: string, icon_url: string}} Choice */
-/** @typedef {Choice & {hash: number, role: string, url: string, command: string, paired_with: string, available: boolean, reason: string}} Interaction */
+/** @typedef {Choice & {hash: number, role: string, url: string, command: string, paired_with: string, running: number, available: boolean, reason: string}} Interaction */
 /** @typedef {Choice & {name: string, running: boolean}} App */
 
 const pollMs = 2000;
@@ -66,10 +66,11 @@ export function showInteractions({ link }, tab) {
 
   /** @param {Interaction} interaction */
   function row(interaction) {
-    const { hash, url, command, available, reason, paired_with: app } = interaction;
+    const { hash, url, command, running, available, reason, paired_with: app } = interaction;
     // A file's javascript: address must not run with this page's token.
     const page = /^https?:/i.test(url) ? url : "";
-    const isMine = granted.value.includes(hash);
+    // A grant also ends with its paired app.
+    const isMine = running > 0 && granted.value.includes(hash);
     const control = isMine ? button("End", () => ask("release", interaction), "small")
       : available && !command && button(page ? "Open" : "Start", async () => (await ask("request", interaction)) && page && open(page, "_blank", "noopener"), "small");
     return choiceRow(interaction, control, app && make("p", { className: "hint" }, `Runs with ${app}.`),

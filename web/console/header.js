@@ -2,6 +2,7 @@ import { get, study } from "./api.js";
 import { derived } from "./cell.js";
 import { button, fill, find, make } from "./dom.js";
 import { showOutcome } from "./outcomes.js";
+import { followStopButton } from "./widgets/gamepad.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -26,6 +27,7 @@ function wireStops(session) {
     // Not Space, which would press whichever button has the focus.
     if (event.key === "Escape" && !event.repeat && !stop.disabled) session.stop("halt");
   }, { capture: true });
+  followStopButton(() => stop.disabled || session.stop("halt"));
   session.me.watch(({ role }) => {
     stop.disabled = estop.disabled = role === "observer";
     Object.assign(find("#who", HTMLElement), { hidden: false, textContent: role });

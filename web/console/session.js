@@ -74,11 +74,12 @@ export class Session {
   }
 
   /**
-   * Stops the whole study. Without its websocket it tries HTTP: a stop is never a stray command.
+   * Stops the whole study. If its websocket is down, or breaks before the answer, it tries HTTP: a stop is never a stray command.
    * @param {"halt" | "estop"} how
    */
   async stop(how) {
-    const asked = this.link.isOpen.value ? this.link.ask(`hri_${how}`) : post(how, {});
+    const asked = this.link.ask(`hri_${how}`)
+      .then((result) => (result.error?.code === "disconnected" ? post(how, {}, AbortSignal.timeout(silenceMs)) : result));
     this.letGo();
     const finish = showOutcome(how === "halt" ? "Stop" : "E-stop").finish;
     finish(await asked.then(({ status, error, warnings, duration_ms }) => ({ status, error, warnings, duration_ms }),

@@ -8,20 +8,29 @@ const stopButton = 1;
 /** @param {number | undefined} axis */
 const beyondDeadZone = (axis = 0) => (Math.sign(axis) * Math.max(0, Math.abs(axis) - deadZone)) / (1 - deadZone);
 
+/** Browsers offer gamepads only to pages on localhost or HTTPS. */
+const connected = () => navigator.getGamepads?.().find((one) => one?.connected);
+
+/** @param {() => void} stop is called at each press of the stop button */
+export function followStopButton(stop) {
+  let wasPressed = false;
+  setInterval(() => {
+    const isPressed = Boolean(connected()?.buttons[stopButton]?.pressed);
+    if (isPressed && !wasPressed) stop();
+    wasPressed = isPressed;
+  }, pollMs);
+}
+
 /**
  * Reports a gamepad's sticks. One must be seen at rest before it drives: when it is plugged in, and after every stop.
  * @param {Operator} operator
  * @param {(forward: number, right: number, sideways: number) => void} onSticks
  */
 export function followGamepad(operator, onSticks) {
-  let [isArmed, wasStopping] = [false, false];
+  let isArmed = false;
   operator.onLetGo(() => (isArmed = false));
   const timer = setInterval(() => {
-    // Browsers offer gamepads only to pages on localhost or HTTPS.
-    const gamepad = navigator.getGamepads?.().find((one) => one?.connected);
-    const isStopping = Boolean(gamepad?.buttons[stopButton]?.pressed);
-    if (isStopping && !wasStopping) operator.session.stop("halt");
-    wasStopping = isStopping;
+    const gamepad = connected();
     // In other layouts the third axis is often a trigger, which rests at -1.
     const [right, back, sideways] = [gamepad?.axes[0], gamepad?.axes[1], gamepad?.mapping === "standard" ? gamepad.axes[2] : 0].map(beyondDeadZone);
     isArmed = Boolean(gamepad) && document.hasFocus() && (isArmed || (!right && !back && !sideways));
