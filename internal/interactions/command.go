@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -146,11 +147,13 @@ func parameterValue(value *document.Node) string {
 type Program struct {
 	// Words may still hold $(find package).
 	Words []string
-	// Launch is set for a launch file.
-	Launch ament.Reference
+	// Launch is set for a launch file, and Arguments are the Words that follow it.
+	Launch    ament.Reference
+	Arguments []string
 }
 
 // Program spells the command line of an offer whose kind IsProgram. node, if given, names what ros2 run starts.
+// ros2 searches a package for a bare file name, and finds nothing by a name that has a folder.
 func (o *Offer) Program(node string) (Program, error) {
 	t, err := parseCommand(o.Command, rocon.URI{Hardware: rocon.Words{"pc"}})
 	if err != nil {
@@ -170,9 +173,13 @@ func (o *Offer) Program(node string) (Program, error) {
 		if node != "" {
 			remappings = append([]ament.Remapping{{From: "__node", To: node}}, remappings...)
 		}
-		return Program{Words: slices.Concat([]string{"ros2", "run", t.ref.Package, t.ref.File}, t.words[1:], ament.ROSArgs(remappings, spelled))}, nil
+		return Program{Words: slices.Concat([]string{"ros2", "run", t.ref.Package, path.Base(t.ref.File)}, t.words[1:], ament.ROSArgs(remappings, spelled))}, nil
 	case Launch:
-		return Program{slices.Concat([]string{"ros2", "launch", t.ref.Package, t.ref.File}, t.words[1:], ament.LaunchArgs(spelled)), t.ref}, nil
+		file, given := []string{t.ref.Package, t.ref.File}, slices.Concat(t.words[1:], ament.LaunchArgs(spelled))
+		if strings.Contains(t.ref.File, "/") {
+			file = []string{"$(find " + t.ref.Package + ")/" + t.ref.File}
+		}
+		return Program{slices.Concat([]string{"ros2", "launch"}, file, given), t.ref, given}, nil
 	}
 	return Program{}, fmt.Errorf("%q is no program", o.Command)
 }

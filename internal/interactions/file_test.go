@@ -120,6 +120,8 @@ func TestEachKindOfProgramGetsItsParametersInROS2sSpelling(t *testing.T) {
 		"tool" + remap + parameters:                  "executable tool|--ros-args|" + spelled,
 		"p/x.py -d" + remap + parameters:             "run ros2|run|p|x.py|-d|--ros-args|-r|__node:=unique|" + spelled,
 		"p/a.launch":                                 "launch ros2|launch|p|a.launch",
+		"p/launch/a.launch.py x:=1":                  "launch ros2|launch|$(find p)/launch/a.launch.py|x:=1",
+		"p/scripts/x.py":                             "run ros2|run|p|x.py|--ros-args|-r|__node:=unique",
 		"p/a.launch.xml x:=1":                        "launch ros2|launch|p|a.launch.xml|x:=1",
 		"p/a.launch.py" + parameters:                 "launch ros2|launch|p|a.launch.py|rate:=1.0|id:=7|word:=on|say:=hi: you|frame:=map",
 		"tool, parameters: '{a: [true]}'":            "executable tool|--ros-args|-p|a:=[true]",

@@ -67,6 +67,8 @@ func (c *Connection) read() {
 
 // Close ends the connection, and waits for its handlers.
 func (c *Connection) Close() {
+	// Without a goodbye, the bridge reports a lost connection. If it cannot be sent, that is the truth.
+	_ = c.socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), time.Now().Add(time.Second))
 	c.socket.Close()
 	<-c.done
 }

@@ -56,13 +56,13 @@ func (r *Remocon) plan(offer interactions.Offer) (*plan, error) {
 		return nil, fmt.Errorf("%s cannot start on this machine: %w", Printable(offer.DisplayName), err)
 	}
 	if offer.Kind == interactions.Launch && strings.Trim(offer.Namespace, "/") != "" {
-		return r.planInNamespace(program.Launch, offer.Namespace, p.words)
+		return r.planInNamespace(program.Launch, offer.Namespace, p.words[len(p.words)-len(program.Arguments):])
 	}
 	return p, nil
 }
 
 // planInNamespace wraps the command ros2 launch PACKAGE FILE ARGUMENTS.
-func (r *Remocon) planInNamespace(launch ament.Reference, namespace string, words []string) (*plan, error) {
+func (r *Remocon) planInNamespace(launch ament.Reference, namespace string, arguments []string) (*plan, error) {
 	file, err := r.Index.Find(launch)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (r *Remocon) planInNamespace(launch ament.Reference, namespace string, word
 		return nil, err
 	}
 	wrapper := ament.Wrapper{File: file, Namespace: namespace}
-	for _, word := range words[4:] {
+	for _, word := range arguments {
 		key, value, isArgument := strings.Cut(word, ":=")
 		if !isArgument {
 			return nil, fmt.Errorf("a launch file in a namespace takes only name:=value arguments, not %q", word)
