@@ -46,6 +46,8 @@ type App struct {
 	Timeout       time.Duration `json:"-"`
 	AllowParallel bool          `json:"-"`
 	HasPlugins    bool          `json:"-"`
+
+	interfaceFile string
 }
 
 // Client is a program that people use an app through, as hri_bridge/msg/ClientApp.
@@ -96,6 +98,7 @@ func (r *reader) app(root *document.Node, name string) *App {
 	}
 	if path := r.follow(root.Get("interface"), r.Index.Find); path != "" {
 		var problems diag.List
+		app.interfaceFile = path
 		app.Topics, problems = ReadInterface(path)
 		r.Problems = append(r.Problems, problems...)
 	}

@@ -103,6 +103,9 @@ func (c *Catalog) addApp(named *document.Node, sources Sources) {
 	c.stamps[path] = stamp(path)
 	app, problems, err := ReadApp(path, name, sources.Index)
 	c.Problems = append(c.Problems, problems...)
+	if app != nil {
+		c.stamps[app.interfaceFile] = stamp(app.interfaceFile)
+	}
 	switch {
 	case err != nil:
 		c.refusals[name] = refuse(AppInvalid, "app [%s] is not valid: %v", name, err)

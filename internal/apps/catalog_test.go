@@ -118,3 +118,15 @@ func TestAModifiedListIsReadAgain(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAModifiedInterfaceIsReadAgain(t *testing.T) {
+	t.Parallel()
+	prefix := appstest.Install(t, map[string]string{"a.app": appstest.Idle})
+	m := appstest.NewManager(t, appstest.Conf(t, prefix))
+	if err := os.WriteFile(filepath.Join(prefix, "share/lab/empty.interface"), []byte(topics), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := m.Catalog().Apps[0].Topics; len(got) != 2 {
+		t.Errorf("got the topics %v", got)
+	}
+}
