@@ -11,6 +11,7 @@ import (
 
 	"hri_bridge/internal/cdr"
 	"hri_bridge/internal/diag"
+	"hri_bridge/internal/library"
 	"hri_bridge/internal/plugin"
 )
 
@@ -70,6 +71,7 @@ func (r Report) Failed(strict bool) bool {
 // checked as if served together, so one robotId in two of them is an error.
 func Paths(paths []string, conf Conf) Report {
 	r := &run{Conf: conf, plugins: plugin.Loader{Policy: conf.Plugins}, claimed: make(map[string]bool), files: []File{}}
+	r.libraries = make(map[string]func() (*library.Library, diag.List))
 	for _, path := range paths {
 		r.checkPath(path)
 	}
@@ -92,4 +94,6 @@ type run struct {
 	claimed map[string]bool
 	// referred are the files that checked ones lead to. A kind appends to have them checked too.
 	referred []string
+	// libraries gives those that have been opened, by folder.
+	libraries map[string]func() (*library.Library, diag.List)
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"path/filepath"
+	"sync"
 
 	"hri_bridge/internal/diag"
 	"hri_bridge/internal/library"
@@ -27,8 +28,16 @@ var sceneKind = kind{
 	check:  checkScene,
 }
 
+// openLibrary reads each library once, however many of its entries are checked.
+func (r *run) openLibrary(dir string) (*library.Library, diag.List) {
+	if r.libraries[dir] == nil {
+		r.libraries[dir] = sync.OnceValues(func() (*library.Library, diag.List) { return library.Open(dir) })
+	}
+	return r.libraries[dir]()
+}
+
 func checkLibrary(r *run, f *file) string {
-	opened, problems := library.Open(filepath.Dir(f.path))
+	opened, problems := r.openLibrary(filepath.Dir(f.path))
 	r.problems = append(r.problems, problems...)
 	usable := 0
 	for _, entry := range opened.Entries {
@@ -45,7 +54,7 @@ func checkLibrary(r *run, f *file) string {
 
 // checkLibraryEntry reads the whole library, which an entry's mesh and an environment's objects are part of.
 func checkLibraryEntry(r *run, f *file) string {
-	opened, problems := library.Open(filepath.Join(f.path, "..", "..", ".."))
+	opened, problems := r.openLibrary(filepath.Join(f.path, "..", "..", ".."))
 	if problems.Err() != nil {
 		r.problems = append(r.problems, problems.Only(diag.Error)...)
 		return unusable

@@ -29,3 +29,13 @@ func TestLibrariesTheirEntriesAndScenesAreToldApart(t *testing.T) {
 	summarises(of("."), "21 of 22 ids usable", "library entry: not listed", "scene: cannot be used")
 	lab.Want(of(scenetest.Entry("crate")).Diagnostics, "warning: crate is left out")
 }
+
+func TestALibraryIsReadOnceForAllItsEntries(t *testing.T) {
+	lab := scenetest.New(t)
+	cost := func(name string) float64 {
+		return testing.AllocsPerRun(1, func() { check.Paths([]string{lab.Path(name)}, check.Conf{}) })
+	}
+	if whole, byEntry := cost("library"), cost("library/parts"); byEntry > 3*whole {
+		t.Errorf("checking entry by entry took %g allocations, and checking the whole library %g", byEntry, whole)
+	}
+}
