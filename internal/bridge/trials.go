@@ -61,7 +61,9 @@ var trialStatuses = map[outcome.Code]int{
 
 func (b *Bridge) startTrials() error {
 	store := trial.Store{DataDir: b.Settings.DataDir}
-	b.Trials = trial.NewRecorder(trial.Conf{Store: store, Node: b.Node, Version: b.Settings.Version, OnChange: b.announceTrial, Log: b.Log})
+	b.Trials = trial.NewRecorder(trial.Conf{
+		Store: store, Node: b.Node, Version: b.Settings.Version, Unfinished: b.Engine.Unfinished, OnChange: b.announceTrial, Log: b.Log,
+	})
 	// After the clients have gone, so that their last events are in the record.
 	b.closeLast(b.Trials.Close)
 	b.Engine.AddObserver(b.Trials)

@@ -111,6 +111,7 @@ func (r *run) awaitGoal(goal *ros.Goal) error {
 		select {
 		case <-accepted:
 			r.event.Acknowledged, accepted = time.Now(), nil
+			r.showProgress()
 		case <-goal.Done():
 			return nil
 		case <-r.ctx.Done():

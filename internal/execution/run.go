@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"hri_bridge/internal/outcome"
@@ -32,6 +33,8 @@ type run struct {
 	event    outcome.Event
 	study    *study.Study
 	robot    *study.Robot
+	// progress is a recent copy of event.
+	progress atomic.Pointer[outcome.Event]
 	// name is the topic, service or action, resolved.
 	name string
 	// exempt runs, such as halts, are subject to no halt, e-stop or limit.
@@ -109,6 +112,7 @@ func (r *run) register() error {
 			return errOvertaken
 		}
 	}
+	r.showProgress()
 	r.runs[r] = struct{}{}
 	r.running.Add(1)
 	return nil

@@ -97,6 +97,7 @@ func (s *sending) tally(event *outcome.Event) error {
 func (r *run) note(sent ...outcome.Sent) {
 	r.event.Result.Sent = append(r.event.Result.Sent, sent...)
 	r.turn.pass()
+	r.showProgress()
 }
 
 // confirm waits until the reliable subscribers have a message. One that they
@@ -105,6 +106,7 @@ func (r *run) confirm(s *sending, isStop bool) error {
 	s.wait(r.ctx, ackPatience)
 	err := s.tally(&r.event)
 	if err == nil {
+		r.showProgress()
 		return nil
 	}
 	if !isStop {

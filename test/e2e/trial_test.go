@@ -108,6 +108,20 @@ func TestATrialRecordsEveryDoorRefusalsAndSafetyStops(t *testing.T) {
 	}
 }
 
+func TestACommandThatOutlastsItsTrialIsInIt(t *testing.T) {
+	t.Parallel()
+	lab := startTrialLab(t, harness.Conf{})
+	velocities := lab.robot.Listen("/cmd_vel", "geometry_msgs/msg/Twist")
+	testkit.Eventually(t, "the base hears", func() bool { return lab.wizard.Execute("stop", `{}`).Get("status").Str == "succeeded" })
+	lab.wizard.Ask("hri_trial_start", `"trial":"p01"`)
+	lab.wizard.Begin("hri_execute", `"action":"drive","parameters":{"linear":0.1,"duration":30}`)
+	velocities.Until("linear.x", "0.1")
+	harness.Want(t, lab.wizard.Ask("hri_trial_stop", ""), "values.commands", "1")
+	rows := exportTrial(t, lab.DataDir, "default/p01")
+	wantTrialColumn(t, rows, "status", "unfinished")
+	wantTrialColumn(t, rows, "sent.0.msg.linear.x", "0.1")
+}
+
 func TestATrialHoldsItsStudysFilesAndTopicsAndNoOtherStudysCommands(t *testing.T) {
 	t.Parallel()
 	plugin := testkit.Root("examples", "plugins", "plugins", "rehearsal.json")
