@@ -3,6 +3,10 @@ version: "2"
 linters:
   default: standard
   enable: [errorlint, gocritic, misspell, nilerr, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    misspell:
+      # Tests type these on purpose, to get a suggestion.
+      ignore-rules: [angluar, speach]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -47,7 +47,7 @@ func Issue(path string, holder Holder) (token string, named Holder, err error) {
 	contents = withEntry(contents, fmt.Sprintf(`{"name": %s, "role": "%s", "sha256": "%x"}`, name, holder.Role, sha256.Sum256([]byte(token))))
 	edited, problems := parseTokens(diag.NewText(path, contents))
 	if _, added := edited.Holder(token); !added || problems.Err() != nil {
-		return "", holder, fmt.Errorf("%s is left as it was, since the entry cannot be added to its end: %v", path, problems.Err())
+		return "", holder, errors.Join(fmt.Errorf("%s is left as it was, since the entry cannot be added to its end", path), problems.Err())
 	}
 	return token, holder, renameio.WriteFile(path, []byte(contents), 0o600)
 }

@@ -15,7 +15,6 @@ import (
 	"hri_bridge/internal/hosted"
 	"hri_bridge/internal/metrics"
 	"hri_bridge/internal/outcome"
-	"hri_bridge/internal/plugin"
 	"hri_bridge/internal/ros"
 	"hri_bridge/internal/safety"
 	"hri_bridge/internal/scene/spatial"
@@ -37,7 +36,7 @@ type waffle struct {
 
 func newWaffle(t *testing.T) *waffle {
 	t.Parallel()
-	loose, problems := study.LoadLoose([]string{testkit.Shared(t, "plugins", "robot-plugins", "plugins", "turtlebot3-waffle.json")}, plugin.Policy{}, types)
+	loose, problems := (&study.Loader{Types: types, Plugins: []string{testkit.Shared(t, "plugins", "robot-plugins", "plugins", "turtlebot3-waffle.json")}}).Loose()
 	w := &waffle{rig: newRig(t, "/", sim.Conf{})}
 	w.check(problems.Err())
 	host := hosted.New(hosted.Conf{Node: w.peer, Types: types})

@@ -30,11 +30,6 @@ type Loader struct {
 	Refine []func(*Study, *Robot, *diag.List)
 }
 
-// LoadLoose is Loose for a Loader that refines nothing.
-func LoadLoose(paths []string, policy plugin.Policy, types *cdr.Types) (*Study, diag.List) {
-	return (&Loader{Policy: policy, Types: types, Plugins: paths}).Loose()
-}
-
 // Loose reads the plugins outside any study, each as a robot named by its robotId.
 func (l *Loader) Loose() (*Study, diag.List) {
 	r := l.newReading("")

@@ -30,7 +30,7 @@ func TestASignalledBridgeLeavesTheGraphAndFreesItsPort(t *testing.T) {
 			t.Errorf("%v ended it with status %d", signal, status)
 		}
 		testkit.Eventually(t, "the bridge has left the graph", robot.Node.Graph().IsAlone)
-		if again := bridge.Conf.Start(t, "--port", harness.Must(url.Parse(bridge.URL)).Port()); again.URL != bridge.URL {
+		if again := bridge.Start(t, "--port", harness.Must(url.Parse(bridge.URL)).Port()); again.URL != bridge.URL {
 			t.Errorf("it came back on %s, want %s", again.URL, bridge.URL)
 		}
 	}

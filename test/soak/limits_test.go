@@ -109,7 +109,9 @@ func sendAGigabyte(g greedy) {
 }
 
 func neverRead(g greedy) {
-	for deaf := g.bridge.DialRaw(""); deaf.Conn.WriteMessage(websocket.TextMessage, []byte(`{"op":"hri_list"}`)) == nil; {
+	deaf := g.bridge.DialRaw("")
+	for dropped := false; !dropped; {
+		dropped = deaf.Conn.WriteMessage(websocket.TextMessage, []byte(`{"op":"hri_list"}`)) != nil
 	}
 	testkit.Eventually(g.t, "the client is dropped", func() bool {
 		return g.bridge.Metric(`hri_bridge_closed_connections_total{reason="too many replies unread"}`) == 1

@@ -33,9 +33,9 @@ func scaled(size int) int {
 	return max(1, int(float64(size)*harness.Must(strconv.ParseFloat(cmp.Or(os.Getenv("SOAK_SCALE"), "1"), 64))))
 }
 
-func startBridge(t *testing.T, arguments ...string) *harness.Bridge {
+func startBridge(t *testing.T) *harness.Bridge {
 	t.Helper()
-	return harness.Start(t, append(arguments, "--plugins", testkit.Root("test", "e2e", "testdata", "probe"))...)
+	return harness.Start(t, "--plugins", testkit.Root("test", "e2e", "testdata", "probe"))
 }
 
 // metric, unlike Bridge.Metric, fails if there is none: a missing one would look flat.
