@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.uber.org/goleak"
 
 	"hri_bridge/internal/ament"
@@ -37,7 +38,7 @@ clients:
 			App:     []ament.KeyValue{{Key: "gravity", Value: "false"}, {Key: "topics", Value: `["/a","/b"]`}},
 		}},
 	}}
-	if diff := cmp.Diff(want, catalog.Apps); diff != "" || catalog.Problems != nil {
+	if diff := cmp.Diff(want, catalog.Apps, cmpopts.IgnoreUnexported(apps.App{})); diff != "" || catalog.Problems != nil {
 		t.Error(diff, catalog.Problems)
 	}
 }
