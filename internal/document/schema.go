@@ -89,7 +89,12 @@ func (s *Schema) Problems(root *Node, severity diag.Severity) (problems diag.Lis
 	for _, violation := range s.Check(root.Value) {
 		node, rule := root.Nearest(violation.Path...), violation.Rule
 		around := s.source.Nearest(rule[:max(len(rule)-1, 0)]...)
-		if len(rule) == 0 || rule[len(rule)-1] != "additionalProperties" || around.Get("patternProperties") != nil {
+		keyword := strings.Join(rule[max(len(rule)-1, 0):], "")
+		// Few people read regular expressions. Editors show this keyword too.
+		if inWords := around.Get("patternErrorMessage"); keyword == "pattern" && inWords != nil {
+			violation.Message = inWords.Text()
+		}
+		if keyword != "additionalProperties" || around.Get("patternProperties") != nil {
 			problems.Add(severity, node.Position, "%s", violation)
 			continue
 		}

@@ -18,16 +18,18 @@ func TestEveryViolationIsPlacedInTheFile(t *testing.T) {
 	schema, err := document.CompileSchema([]byte(`{
 		"required": ["name"],
 		"properties": {"robots": {"items": {"$ref": "#/definitions/robot"}}, "a/b c": {"type": "string"}},
-		"definitions": {"robot": {"additionalProperties": false, "properties": {"speed": {"maximum": 1}, "plugin": {}}}}
+		"definitions": {"robot": {"additionalProperties": false, "properties": {"speed": {"maximum": 1}, "plugin": {},
+			"id": {"pattern": "^[a-z]+$", "patternErrorMessage": "want lower-case letters"}}}}
 	}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	root := mustParse(t, document.ParseYAML, "robots:\n  - speed: 2\n    plugn: x\na/b c: 5\n")
+	root := mustParse(t, document.ParseYAML, "robots:\n  - speed: 2\n    plugn: x\n    id: R2\na/b c: 5\n")
 	want := `f:1:1: warning: missing 'name'
 f:2:12: warning: robots[0].speed: must be <= 1 but found 2
 f:3:5: warning: robots[0]: unknown key "plugn"; did you mean "plugin"?
-f:4:8: warning: a/b c: expected string, but got number`
+f:4:9: warning: robots[0].id: want lower-case letters
+f:5:8: warning: a/b c: expected string, but got number`
 	if diff := cmp.Diff(want, schema.Problems(root, diag.Warning).Error()); diff != "" {
 		t.Error(diff)
 	}

@@ -88,7 +88,7 @@ func TestAnEntryWithAProblemIsLeftOutWithAWarningAndTheRestServe(t *testing.T) {
 func TestProblemsOfTheManifest(t *testing.T) {
 	for name, test := range map[string]struct{ old, replacement, want string }{
 		"no name":      {"name: examples\n", "", "library.yaml:1:1: error: missing 'name'"},
-		"id as a path": {"- peg_leg", "- ../../scenes", "library.yaml:9:5: error: parts[5]: does not match pattern"},
+		"id as a path": {"- peg_leg", "- ../../scenes", "library.yaml:9:5: error: parts[5]: want a letter"},
 		"id not text":  {"- peg_leg", "- {id: x}", "error: parts[5]: expected string"},
 		"listed twice": {"- peg_leg", "- wheel_80", "library.yaml:9:5: warning: wheel_80 is listed twice"},
 		"no folder":    {"- peg_leg", "- wing", "library.yaml:9:5: warning: wing is left out: there is no parts/wing/component.yaml"},

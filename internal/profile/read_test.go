@@ -93,7 +93,7 @@ func TestEachBrokenRuleIsNamed(t *testing.T) {
 		return `"commands": {"say": {}, "actuator": {"names": {"pan": {"type": "bool"}}}}, "widgets": [` + spec + `]`
 	}
 	for _, c := range [][2]string{
-		{`"id": "Rover"`, "id: does not match"},
+		{`"id": "Rover"`, "id: want a lower-case letter"},
 		{`"version": 0`, "version: must be >= 1"},
 		{`"version": 1.5`, "version: expected integer"},
 		{`"name": " "`, "must not be blank"},
@@ -103,7 +103,7 @@ func TestEachBrokenRuleIsNamed(t *testing.T) {
 		{`"capabilities": ["drive.diferential"]`, `no capability "drive.diferential"; did you mean`},
 		{`"variants": {"a": 1}`, "variants.a: expected object"},
 		{`"mapping": {"driver": "plugin"}`, "missing 'plugin'"},
-		{`"mapping": {"driver": "plugin", "plugin": "X"}`, "mapping.plugin: does not match"},
+		{`"mapping": {"driver": "plugin", "plugin": "X"}`, "mapping.plugin: want a lower-case letter"},
 		{`"mapping": {"driver": "sim", "say_topic": "a b"}`, "say_topic: want a topic's name"},
 		{`"camera": {"resolution": "big"}`, "camera.resolution"},
 		{`"limits": {"max_speed": 0}`, "limits.max_speed"},

@@ -82,7 +82,7 @@ func TestEachMistakeInASceneHasItsDiagnostic(t *testing.T) {
 		"repeated name":      {"name: lidar", "name: imu", "Lidar imu: this name is already used on line 16"},
 		"name of a link":     {"name: lidar", "name: imu_link", "a name cannot end in _link"},
 		"reserved name":      {"name: lidar", "name: base_footprint", "reserved"},
-		"name as markup":     {"name: lidar", `name: "<a>"`, "name: does not match pattern"},
+		"name as markup":     {"name: lidar", `name: "<a>"`, "name: want a letter"},
 		"mates nothing":      {", mates: base.top", "", "say what it is fixed to"},
 		"mates no connector": {"base.top", "base", "want COMPONENT.CONNECTOR"},
 		"unknown parent":     {"base.top", "bass.top", `there is no component "bass"; did you mean "base"?`},
