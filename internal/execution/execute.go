@@ -35,6 +35,7 @@ type action struct {
 func (c *Client) Execute(request Request, replies Replies) Cancel {
 	a := &action{run: c.newRun("hri_execute", request.Action, request.Parameters), request: request}
 	a.event.Robot, a.event.DryRun = request.Robot, request.DryRun
+	a.event.TimeoutMS, a.event.Retries = request.TimeoutMS, request.Retries
 	return a.start(a.bind(), replies, a.carryOut)
 }
 

@@ -30,6 +30,9 @@ type Event struct {
 	// Parameters is JSON: an action's parameters as given, or a plain op's message. It may be empty.
 	Parameters json.RawMessage
 	DryRun     bool
+	// TimeoutMS and Retries are an action's, if its request gave them.
+	TimeoutMS float64
+	Retries   int
 	// Received and Acknowledged share a monotonic clock with Result.Sent. Acknowledged may be zero.
 	Received, Acknowledged time.Time
 	Result                 Result

@@ -61,6 +61,8 @@ type Event struct {
 	Type       string          `json:"type,omitempty"`
 	Parameters json.RawMessage `json:"parameters,omitempty"`
 	DryRun     bool            `json:"dry_run,omitempty"`
+	TimeoutMS  float64         `json:"timeout_ms,omitempty"`
+	Retries    int             `json:"retries,omitempty"`
 
 	Status       outcome.Status  `json:"status,omitempty"`
 	Error        *outcome.Error  `json:"error,omitempty"`

@@ -24,6 +24,7 @@ func (e *Event) appendJSON(dst []byte) []byte {
 	if o = o.raw("parameters", e.Parameters); e.DryRun {
 		o = append(o.key("dry_run"), "true"...)
 	}
+	o = o.number("timeout_ms", e.TimeoutMS).count("retries", e.Retries)
 	if o = o.text("status", string(e.Status)); e.Error != nil {
 		o = o.rare("error", e.Error)
 	}
@@ -61,11 +62,13 @@ func (o object) raw(name string, value []byte) object {
 	return append(o.key(name), value...)
 }
 
-func (o object) seconds(name string, value Seconds) object {
+func (o object) seconds(name string, value Seconds) object { return o.number(name, float64(value)) }
+
+func (o object) number(name string, value float64) object {
 	if value == 0 {
 		return o
 	}
-	return strconv.AppendFloat(o.key(name), float64(value), 'f', -1, 64)
+	return strconv.AppendFloat(o.key(name), value, 'f', -1, 64)
 }
 
 func (o object) count(name string, value int) object {

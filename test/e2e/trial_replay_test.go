@@ -13,7 +13,7 @@ func TestAReplayAsksFirstAndRepeatsOnlyWhatWasSent(t *testing.T) {
 	t.Parallel()
 	lab := startTrialLab(t, harness.Conf{})
 	lab.wizard.Ask("hri_trial_start", `"trial":"p01"`)
-	lab.say("one")
+	lab.wizard.Ask("hri_execute", `"action":"say","parameters":{"text":"one"},"timeout_ms":45000,"retries":2`)
 	lab.wizard.Ask("hri_execute", `"action":"say","parameters":{"text":"dry"},"dry_run":true`)
 	lab.wizard.Send(`{"op":"publish","topic":"/speech","msg":{"data":"two"}}`)
 	lab.speech.Until("data", "two")
@@ -35,7 +35,10 @@ func TestAReplayAsksFirstAndRepeatsOnlyWhatWasSent(t *testing.T) {
 		return lab.wizard.Ask("hri_trial_status", "").Get("values.trial.commands").Int() == 2
 	})
 	lab.wizard.Ask("hri_trial_stop", "")
-	wantTrialColumn(t, exportTrial(t, lab.DataDir, "default/again"), "sent.0.msg.data", "one", "two")
+	again := exportTrial(t, lab.DataDir, "default/again")
+	wantTrialColumn(t, again, "sent.0.msg.data", "one", "two")
+	wantTrialColumn(t, again, "timeout_ms", "45000")
+	wantTrialColumn(t, again, "retries", "2")
 
 	lab.wizard.Ask("hri_estop", "")
 	replay("y\n").Want(t, 1, "the replay ended after", "e-stop")

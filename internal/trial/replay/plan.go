@@ -86,7 +86,7 @@ func (p *Plan) addCommand(event *trial.Event, end trial.Seconds) {
 	switch {
 	case event.DryRun || was == outcome.Rejected || was != outcome.Succeeded && was != trial.Unfinished && len(event.Sent) == 0:
 	case event.Op == "hri_execute":
-		asked = request{"robot": event.Robot, "action": event.Action, "parameters": event.Parameters}
+		asked = request{"robot": event.Robot, "action": event.Action, "parameters": event.Parameters, "timeout_ms": event.TimeoutMS, "retries": event.Retries}
 		cancel = request{"op": "hri_cancel"}
 		if needed := (action{event.Robot, event.Action}); !slices.Contains(p.actions, needed) {
 			p.actions = append(p.actions, needed)
@@ -161,7 +161,7 @@ func (p *Plan) add(at trial.Seconds, name string, was outcome.Status, id string,
 
 func (r request) frame() []byte {
 	for name, value := range r {
-		if raw, isRaw := value.(json.RawMessage); isRaw && len(raw) == 0 || value == "" {
+		if raw, isRaw := value.(json.RawMessage); isRaw && len(raw) == 0 || value == "" || value == 0 || value == 0.0 {
 			delete(r, name)
 		}
 	}
