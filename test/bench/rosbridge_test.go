@@ -191,8 +191,10 @@ func BenchmarkIdle(b *testing.B) {
 	type idle struct{ megabytes, milliseconds float64 }
 	ours, theirs := compare(b, func(s *server) idle {
 		time.Sleep(measuringTime)
-		measured := idle{s.residentMegabytes(), microseconds(s.startedIn) / 1000}
+		measured := idle{s.megabytes("VmRSS"), microseconds(s.startedIn) / 1000}
 		figure(b, measured.megabytes, "MB", s)
+		// The rest is code, which the kernel can drop and read again.
+		figure(b, s.megabytes("RssAnon"), "MB-anonymous", s)
 		figure(b, measured.milliseconds, "ms-to-listen", s)
 		return measured
 	})

@@ -113,9 +113,10 @@ func (s *server) cpu() time.Duration {
 	return time.Duration(used.Nano())
 }
 
-func (s *server) residentMegabytes() float64 {
+// megabytes reads a size such as VmRSS.
+func (s *server) megabytes(field string) float64 {
 	status := harness.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid)))
-	return harness.Must(strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)) * 1024 / 1e6
+	return harness.Must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)) * 1024 / 1e6
 }
 
 // socket is a websocket client that does as little as it can.
