@@ -1,0 +1,26 @@
+package dds
+
+// Each callback from Fast DDS wakes the Go runtime's monitor thread, which then
+// polls every 20 µs. At a sensor's rate that costs as much CPU as the messages
+// do. So that thread, the first that the runtime starts, is born with a timer
+// slack of 1 ms, which no other thread inherits.
+
+/*
+#cgo LDFLAGS: -Wl,--wrap=pthread_create
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+
+int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
+  static atomic_flag started = ATOMIC_FLAG_INIT;
+  if (atomic_flag_test_and_set(&started)) return __real_pthread_create(thread, attributes, run, argument);
+  const int usual = prctl(PR_GET_TIMERSLACK);
+  prctl(PR_SET_TIMERSLACK, 1000000UL);
+  const int failure = __real_pthread_create(thread, attributes, run, argument);
+  prctl(PR_SET_TIMERSLACK, (unsigned long)usual);
+  return failure;
+}
+*/
+import "C"
