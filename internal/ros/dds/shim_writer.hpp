@@ -47,6 +47,9 @@ char *hri_writer_open(hri_participant *participant, uintptr_t owner, hri_endpoin
     hri::configure(endpoint, writer->qos, attributes);
     attributes.times.HRI_SPELLING(heartbeatPeriod, heartbeat_period) = hri::duration_from_c(heartbeat_period);
     attributes.times.HRI_SPELLING(nackResponseDelay, nack_response_delay) = hri::duration_from_c(hri::kMillisecond);
+    // At 0, every write wakes Fast DDS's timer thread, which then competes for the writer's lock.
+    attributes.times.HRI_SPELLING(nackSupressionDuration, nack_supression_duration) =
+        hri::duration_from_c(5 * hri::kMillisecond);
     writer->native =
         rtps::RTPSDomain::createRTPSWriter(participant->native, attributes, &writer->history, writer.get());
     hri::require(writer->native != nullptr, "Fast DDS could not create a writer");
