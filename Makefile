@@ -35,7 +35,7 @@ test-ros: build
 # A PEER that is already running is outside any new namespace, so then none is made.
 bench:
 	@scripts/need build test
-	$(call GO_TEST) $(if $(PEER),$(if $(PEER_START),,-exec '')) -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m $(TESTFLAGS) ./... | grep -v 'no test files'
+	$(call GO_TEST) $(if $(PEER),$(if $(PEER_START),,-exec '')) -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m $(TESTFLAGS) ./... | grep -vE '^(PASS|ok|\?)'
 
 soak:
 	@scripts/need build test

@@ -92,6 +92,7 @@ func BenchmarkEcho(b *testing.B) {
 		if figure(b, took[0].at(99), "µs-p99", s); len(took) > 1 {
 			floor := took[1].at(50) + took[2].at(50)
 			figure(b, floor, "µs-p50", label("floor"))
+			figure(b, took[1].at(99)+took[2].at(99), "µs-p99", label("floor"))
 			target(b, "x-floor", took[0].at(50)/floor, "<", 1.5)
 		}
 		return took[0]
