@@ -48,6 +48,9 @@ type session struct {
 	watchdog         watchdog
 	splitter         splitter
 	fragments        assembler
+	// hangUp closes the socket, and then hungUp.
+	hangUp func()
+	hungUp chan struct{}
 	// cancels holds the executions and goals under way, by id.
 	cancels sync.Map
 	// asked numbers the calls and goals for the page, so that a late answer never fits a later one.
@@ -67,6 +70,11 @@ func newSession(server *Server, socket *websocket.Conn) *session {
 		advertisements: make(map[string]*advertisement), lingering: make(map[string]*lingerer),
 		subscriptions: make(map[string]*subscription), provided: make(map[providerKey]*provider),
 	}
+	s.hungUp = make(chan struct{})
+	s.hangUp = sync.OnceFunc(func() {
+		socket.Close()
+		close(s.hungUp)
+	})
 	limitUnsent(socket.NetConn())
 	s.level.Store(int32(levelError))
 	s.outbox, s.watchdog.session, s.fragments.timeout = newOutbox(s), s, server.FragmentTimeout
@@ -76,8 +84,7 @@ func newSession(server *Server, socket *websocket.Conn) *session {
 func (s *session) run() {
 	log := s.Log.With(zap.String("client", s.client.Caller().Name))
 	log.Info("a client connected")
-	var writing sync.WaitGroup
-	writing.Go(s.write)
+	go s.write()
 	s.watchdog.start()
 
 	reason := connectionLost
@@ -94,7 +101,8 @@ func (s *session) run() {
 	s.fragments.close()
 	s.inbox.close()
 	s.leaveGraph()
-	writing.Wait()
+	// Not for the writer, which may be seconds from the end of a large png.
+	<-s.hungUp
 	s.Metrics.Closes.WithLabelValues(s.reason.Load().name).Inc()
 	log.Info("a client left", zap.String("reason", s.reason.Load().name))
 }
@@ -103,7 +111,7 @@ func (s *session) run() {
 func (s *session) end(reason *closeReason) {
 	if s.reason.CompareAndSwap(nil, reason) {
 		s.outbox.close()
-		time.AfterFunc(farewellTime, func() { s.socket.Close() })
+		time.AfterFunc(farewellTime, s.hangUp)
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 const chunkSize = 256 << 10
 
 func (s *session) write() {
-	defer s.socket.Close()
+	defer s.hangUp()
 	if err := s.drain(); err != nil {
 		s.end(connectionLost)
 		return

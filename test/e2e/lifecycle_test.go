@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"crypto/rand"
+	"encoding/hex"
 	"net/url"
 	"regexp"
 	"syscall"
 	"testing"
+	"time"
 
+	"hri_bridge/internal/qos"
 	"hri_bridge/internal/testkit"
 	"hri_bridge/test/harness"
 )
@@ -39,9 +43,21 @@ func TestASignalledBridgeLeavesTheGraphAndFreesItsPort(t *testing.T) {
 func BenchmarkEndingABusyBridge(b *testing.B) {
 	for range b.N {
 		b.StopTimer()
-		bridge, _ := startBusyBridge(b)
+		bridge, robot := startBusyBridge(b)
+		// Each name for the topic is a picture of its own to compress.
+		for _, topic := range []string{"/map", "map"} {
+			bridge.Dial("").Send(`{"op":"subscribe","topic":%q,"type":"std_msgs/String","compression":"png"}`, topic)
+		}
+		raw, noise := bridge.Dial(""), make([]byte, 24<<20)
+		raw.Begin("subscribe", `"topic":"/map","type":"std_msgs/String","compression":"cbor-raw"`)
+		harness.Must(rand.Read(noise))
+		robot.Advertise("/map", "std_msgs/msg/String", qos.Latched(1)).Say(`{"data":"` + hex.EncodeToString(noise) + `"}`)
+		raw.NextCBOR(new(any))
 		b.StartTimer()
 		bridge.Stop()
+	}
+	if each := b.Elapsed() / time.Duration(b.N); each > 2*time.Second {
+		b.Errorf("it took %v, and the target is 2 s", each)
 	}
 }
 

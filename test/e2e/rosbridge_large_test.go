@@ -30,7 +30,7 @@ func TestRosbridgeCarriesLargeMessages(t *testing.T) {
 		// Under the race detector that picture takes a minute. `make soak` runs this without it.
 		withPNG := !testkit.HasRaceDetector()
 		if !withPNG {
-			pages["png"].Begin("unsubscribe", `"topic":"/cloud"`)
+			pages["png"].Send(`{"op":"unsubscribe","topic":"/cloud"}`)
 			pages["png"].Sync()
 		}
 		sample := harness.Encode(rbCloud, `{"data":"`+encoded+`"}`)
