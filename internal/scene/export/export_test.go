@@ -68,6 +68,9 @@ func TestSDFormatAcceptsTheWorldAndTheRobot(t *testing.T) {
 	write(t, lab, "out")
 	// The package's name carries its major version.
 	name := regexp.MustCompile(`(?m)^sdformat\d*`).FindString(run(t, "pkg-config", "--list-all"))
+	if name == "" {
+		t.Skip("sdformat is not installed, and Debian 13 has none")
+	}
 	loader := lab.Path("load_sdf")
 	run(t, "c++", append([]string{"testdata/load_sdf.cpp", "-o", loader}, strings.Fields(run(t, "pkg-config", "--cflags", "--libs", name))...)...)
 
