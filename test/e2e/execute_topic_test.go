@@ -96,6 +96,9 @@ func TestACommandThatIsNotAcknowledgedFailsAndIsNeitherRetriedNorDeliveredLate(t
 	speech, base := robot.Subscribe("/speech", probeString, qos.Default()), robot.Subscribe("/cmd_vel", probeTwist, qos.Default())
 	testkit.Eventually(t, "the robot answers", func() bool { return p.wizard.Execute("say", `{"text":"before"}`).Get("status").Str == "succeeded" })
 	wantSuccess(t, p.wizard.Execute("stop", "{}"))
+	testkit.Eventually(t, "the bridge knows the robot's name", func() bool {
+		return p.wizard.Call("/rosapi/subscribers", `{"topic":"/speech"}`).Get("values.subscribers.0").Str == peer.NodeName
+	})
 
 	robot.Disconnect()
 	move := p.begin("move", `{"linear":1}`, "")
