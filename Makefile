@@ -37,7 +37,7 @@ bench:
 	@scripts/need build test
 	$(call GO_TEST) $(if $(PEER),$(if $(PEER_START),,-exec '')) -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 60m $(TESTFLAGS) ./... | grep -vE '^(PASS|ok|\?)'
 
-soak:
+soak: node_modules
 	@scripts/need build test
 	$(call GO_TEST,soak) -p 1 -parallel 6 -v -timeout 2h $(TESTFLAGS) ./test/soak/... ./test/e2e
 

@@ -4,10 +4,19 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"sync"
+	"syscall"
 	"testing"
+	"time"
 )
 
 func TestOnlyOneThreadHasSlackTimers(t *testing.T) {
+	// The monitor itself starts threads, in place of those that block in a system call.
+	var blocking sync.WaitGroup
+	for range 32 {
+		blocking.Go(func() { _ = syscall.Nanosleep(new(syscall.NsecToTimespec(int64(50*time.Millisecond))), nil) })
+	}
+	blocking.Wait()
 	threads, err := os.ReadDir("/proc/self/task")
 	if err != nil {
 		t.Fatal(err)
