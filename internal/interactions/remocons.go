@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -16,6 +17,8 @@ const (
 	// maxRemocons bounds the status topics that are followed.
 	maxRemocons = 256
 )
+
+const restPerLook, longestRest = 20, 100 * time.Millisecond
 
 // followRemocons keeps the manager told of the graph's nodes and remocon statuses, until ctx ends.
 func (m *Manager) followRemocons(ctx context.Context, node *ros.Node, plan *cdr.Plan) {
@@ -32,8 +35,11 @@ func (m *Manager) followRemocons(ctx context.Context, node *ros.Node, plan *cdr.
 	defer keepOnly(nil)
 	// The condition never holds: it is asked again at each change of the graph.
 	_ = node.Graph().Changed().Until(ctx, func() bool {
+		began := time.Now()
 		m.seeNodes(node.Graph().Nodes())
 		topics := node.Graph().Publishers(ros.Every).OfType(plan.Name()).Names()
+		// A look reads the whole graph, so a large one that keeps changing gets fewer.
+		defer time.Sleep(min(restPerLook*time.Since(began), longestRest))
 		keepOnly(topics)
 		for _, topic := range topics {
 			unique, isRemocon := strings.CutPrefix(topic, remoconPrefix)
