@@ -38,8 +38,7 @@ func (m *Manager) followRemocons(ctx context.Context, node *ros.Node, plan *cdr.
 		began := time.Now()
 		m.seeNodes(node.Graph().Nodes())
 		topics := node.Graph().Publishers(ros.Every).OfType(plan.Name()).Names()
-		// A look reads the whole graph, so a large one that keeps changing gets fewer.
-		defer time.Sleep(min(restPerLook*time.Since(began), longestRest))
+		rest := min(restPerLook*time.Since(began), longestRest)
 		keepOnly(topics)
 		for _, topic := range topics {
 			unique, isRemocon := strings.CutPrefix(topic, remoconPrefix)
@@ -58,6 +57,8 @@ func (m *Manager) followRemocons(ctx context.Context, node *ros.Node, plan *cdr.
 			}
 			followed[topic] = subscription
 		}
+		// A look reads the whole graph, so a large one that keeps changing gets fewer.
+		time.Sleep(rest)
 		return false
 	})
 }
