@@ -159,7 +159,10 @@ func TestEachRoleAgainstEachOp(t *testing.T) {
 			client.Sync()
 			var answers []any
 			for _, kind := range []string{"status", "hri_result", "service_response", "action_result"} {
-				answers = append(answers, client.Unread(kind, "id", id))
+				for _, answer := range client.Unread(kind, "id", id) {
+					// A running trial's events quote the refusals of other ops.
+					answers = append(answers, strings.Replace(answer.Raw, answer.Get("values.events").Raw, "", 1))
+				}
 			}
 			wantRoleDecides(t, op, role, row.needs, fmt.Sprint(answers))
 			client.Conn.Close()
